@@ -6,10 +6,10 @@ import csv
 import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from msgspec import Struct
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from PySide6.QtCore import Qt, qVersion
@@ -38,8 +38,7 @@ _LONGEST_NAME = 60  # Some packages put the whole text where the licence's name 
 _IS_BUNDLE = getattr(sys, "frozen", False)
 
 
-@dataclass(frozen=True)
-class Credit:
+class Credit(Struct, frozen=True):
     name: str
     version: str
     licence: str

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import Any, cast
 
 from bson import Regex
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import Column, plain_text
 from mapfold.core.insight.builders.comparisons import OPERATORS, is_test
@@ -22,8 +22,7 @@ _DENIED = {"$ne": "$eq", "$nin": "$in"}
 _CAPTION_LENGTH = 40
 
 
-@dataclass(frozen=True)
-class ColumnCondition:
+class ColumnCondition(Struct, frozen=True):
     """`operator` is one of the query builder's."""
 
     column: Column

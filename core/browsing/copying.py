@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import Column, plain_text, value_at
 from mapfold.core.browsing.pages import Pages
@@ -17,8 +18,7 @@ from mapfold.core.watch import Watch
 _NEEDS_QUOTES = re.compile(r'^"|[\t\r\n]')
 
 
-@dataclass(frozen=True)
-class CellRange:
+class CellRange(Struct, frozen=True):
     """A rectangle of selected cells."""
 
     rows: range

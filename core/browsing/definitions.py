@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents, sorting_stages
 from mapfold.core.command_effects import may_write
@@ -12,8 +12,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class Validation:
+class Validation(Struct, frozen=True):
     """A validator, with its `validationLevel` and `validationAction`."""
 
     validator: Document = field(default_factory=dict)
@@ -24,8 +23,8 @@ class Validation:
     def of(cls, options: Document) -> Validation:
         return cls(
             options.get("validator", {}),
-            options.get("validationLevel", cls.level),
-            options.get("validationAction", cls.action),
+            options.get("validationLevel", cls().level),
+            options.get("validationAction", cls().action),
         )
 
     @property
@@ -38,8 +37,7 @@ class Validation:
         return {"collMod": collection, "validator": self.validator, **settings}
 
 
-@dataclass(frozen=True)
-class ViewDefinition:
+class ViewDefinition(Struct, frozen=True):
     """A view's source and pipeline. One that would write is refused, so it is safe to try out."""
 
     source: str
@@ -73,8 +71,7 @@ class ViewDefinition:
         return {"collMod": name, "viewOn": self.source, "pipeline": self.pipeline}
 
 
-@dataclass(frozen=True)
-class ViewPreview:
+class ViewPreview(Struct, frozen=True):
     """The documents that a view would have, as a `DocumentSource`."""
 
     database: Database

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
+from msgspec import Struct
+
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource, Query
 from mapfold.core.transfer.export_options import ExportOptions
 from mapfold.core.transfer.export_preview import ExportSample
@@ -16,8 +18,7 @@ from mapfold.core.transfer.exporting import ExportReport, export_file
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class ExportRows:
+class ExportRows(Struct, frozen=True):
     source: DocumentSource
     order: ColumnSort | None = None
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from enum import Enum
+
+from msgspec import Struct, field
 
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
@@ -24,8 +25,7 @@ class CollectionKind(Enum):
         return self in (CollectionKind.PLAIN, CollectionKind.CAPPED)
 
 
-@dataclass(frozen=True)
-class ListedCollection:
+class ListedCollection(Struct, frozen=True):
     """An entry of `listCollections`. A user with narrow rights is not told the `options`."""
 
     kind: CollectionKind = CollectionKind.PLAIN

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.browsing.kinds import CollectionKind, ListedCollection
 from mapfold.core.browsing.listing import collections_in, for_each
@@ -12,8 +12,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class CollectionStatistics:
+class CollectionStatistics(Struct, frozen=True):
     """One collection's figures, with sizes in bytes.
 
     None is unknown: a view has no figures, a time series no count, and a user may lack the right.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.values.paths import at
 from mapfold.core.values.types import Document
@@ -12,8 +13,7 @@ from mapfold.core.values.types import Document
 Path = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class ValuePosition:
+class ValuePosition(Struct, frozen=True):
     row: int
     path: Path = ()
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import Column, value_at
 from mapfold.core.browsing.conditions import ColumnCondition, short_name
@@ -20,8 +22,7 @@ from mapfold.core.watch import Watch
 from mapfold.core.wording import unused_name
 
 
-@dataclass(frozen=True)
-class RowGrouping:
+class RowGrouping(Struct, frozen=True):
     """A row for each value of `column`, with its count of rows and the sums of `summed`."""
 
     column: Column
@@ -59,8 +60,7 @@ class RowGrouping:
 Refinement = ColumnCondition | RowGrouping
 
 
-@dataclass(frozen=True)
-class Refined:
+class Refined(Struct, frozen=True):
     source: DocumentSource
     step: Refinement
 

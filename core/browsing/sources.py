@@ -6,6 +6,8 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from msgspec import Struct
+
 from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.conditions import field_expression, has_path
 from mapfold.core.database import Database
@@ -19,8 +21,7 @@ PAGE_SIZE = 200
 Documents = Generator[Document, None, None]
 
 
-@dataclass(frozen=True)
-class ColumnSort:
+class ColumnSort(Struct, frozen=True):
     column: Column
     descending: bool
 

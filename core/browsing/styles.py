@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
@@ -13,6 +12,7 @@ from heapq import nlargest
 from typing import Any
 
 from bson import Decimal128
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import Column, cell_text, is_blank
 from mapfold.core.values.numbers import is_finite
@@ -31,8 +31,7 @@ _LIKE_A_VALUE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class ColumnStyle:
+class ColumnStyle(Struct, frozen=True, dict=True):
     """What the values read so far have in common. Only `text` rounds; the values stay exact."""
 
     is_label: bool = False  # Its numbers name things, so their digits are not grouped.

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.values.numbers import divide, total
 from mapfold.core.values.types import is_number
@@ -13,8 +14,7 @@ from mapfold.core.values.types import is_number
 _HELD = 100_000
 
 
-@dataclass(frozen=True)
-class Totals:
+class Totals(Struct, frozen=True):
     count: int
     sum: Any
 

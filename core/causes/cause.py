@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
+
 from mapfold.core.browsing.places import Path
 from mapfold.core.causes.odd_values import KINDS
 from mapfold.core.insight.debugger.breakpoints import Breakpoint
@@ -17,8 +19,7 @@ from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
 
-@dataclass(frozen=True)
-class OddCell:
+class OddCell(Struct, frozen=True):
     """An odd value, at a `path` that starts with "_id" or "value" in the row of `key`."""
 
     key: Any

@@ -6,10 +6,12 @@ import json
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.places import Path
 from mapfold.core.causes.links import Link
@@ -25,8 +27,7 @@ from mapfold.core.values.stored import decode, encode
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class ReplayedValue:
+class ReplayedValue(Struct, frozen=True):
     """An odd value in a replay's rows. The `provenance` leads back from it, if it was followed."""
 
     key: Any
@@ -35,8 +36,7 @@ class ReplayedValue:
     provenance: tuple[Link, ...]
 
 
-@dataclass(frozen=True)
-class Replayed:
+class Replayed(Struct, frozen=True):
     """`key_count` is how many of the wanted keys were emitted."""
 
     values: list[ReplayedValue]

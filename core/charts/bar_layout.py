@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.charts.bars import stack_starts
 from mapfold.core.charts.figure import Figure
@@ -11,8 +11,7 @@ from mapfold.core.charts.marks import Point
 _FILLED = 0.76  # Of the distance between two names.
 
 
-@dataclass(frozen=True)
-class PlacedBar:
+class PlacedBar(Struct, frozen=True):
     point: Point
     start: float
     middle: float

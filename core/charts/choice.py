@@ -9,6 +9,8 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, Literal
 
+from msgspec import Struct
+
 from mapfold.core.values.numbers import as_double, is_finite
 from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, Document, is_number
@@ -47,8 +49,7 @@ class ChartSpec:
         return self.kind not in ("line", "scatter")
 
 
-@dataclass(frozen=True)
-class ChartFields:
+class ChartFields(Struct, frozen=True):
     """The scale of each field that can be an axis, and the `ChartSpec` to start from."""
 
     scales: dict[Path, Scale]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from mapfold.core.charts.bars import bars
 from mapfold.core.charts.choice import NUMERIC, ChartSpec, Scale
@@ -30,8 +31,7 @@ MOST_POINTS = 2000
 _HELD_POINTS = 4 * MOST_POINTS
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(Struct, frozen=True):
     """A chart's points, with `notes` on what was left out. Given `names`, x is a position in it."""
 
     choice: ChartSpec

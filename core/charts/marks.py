@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import plain_text
 from mapfold.core.charts.choice import KEY, ChartSpec, Scale
@@ -19,8 +20,7 @@ _LABEL_LENGTH = 100
 _LARGEST = 1e150  # Beyond this, working out an axis overflows.
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Struct, frozen=True):
     x: float
     y: float
     caption: str

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(Struct, frozen=True):
     """Why a value stays as it was."""
 
     reason: str
 
 
-@dataclass(frozen=True)
-class NewFields:
+class NewFields(Struct, frozen=True):
     """Fields to add beside a value, which stays."""
 
     fields: Document

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from mapfold.core.batching import in_batches
 from mapfold.core.browsing.cells import Column, cell_text, is_blank
@@ -30,8 +31,7 @@ class Seen(NamedTuple):
     digest: bytes
 
 
-@dataclass(frozen=True)
-class Duplicates:
+class Duplicates(Struct, frozen=True):
     """`sets` of equal documents, each led by the one to keep. `blank` ones were not compared."""
 
     sets: list[list[Seen]]

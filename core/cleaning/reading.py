@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.conditions import field_expression
 from mapfold.core.editing.target import EditedCollection
@@ -19,16 +20,14 @@ MOST_DOCUMENTS = 2_000_000  # Their ids and distinct values are held in memory.
 Names = tuple[str, ...]  # Of top-level fields.
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     """The documents that have exactly the same `fields`, by their places in a snapshot's `ids`."""
 
     fields: Document
     places: list[int]
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     """Some top-level fields of the documents with these `ids`, as they were read."""
 
     names: Names

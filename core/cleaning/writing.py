@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.batching import in_batches
 from mapfold.core.cleaning.planning import CleaningPlan
@@ -21,16 +22,14 @@ _COMMAND_CHARACTERS = 2**20
 _MANY = 16
 
 
-@dataclass(frozen=True)
-class WriteCounts:
+class WriteCounts(Struct, frozen=True):
     """How many documents were `written`, and how many `skipped` as they had changed meanwhile."""
 
     written: int
     skipped: int
 
 
-@dataclass(frozen=True, eq=False)
-class _Change:
+class _Change(Struct, frozen=True, eq=False):
     """A group's fields as they were read, under their labels; and the `new` ones."""
 
     old: Document

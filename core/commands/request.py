@@ -5,7 +5,8 @@ from __future__ import annotations
 import importlib
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.commands.cursors import LocalCursors
@@ -53,8 +54,7 @@ class Request(Options):
 Handler = Callable[[Request], Document]
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     handler: Handler
     options: frozenset[str]
 

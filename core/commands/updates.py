@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
+
 from mapfold.core.command_options import Options
 from mapfold.core.commands.reads import selection_for
 from mapfold.core.commands.request import Request, command
@@ -24,8 +26,7 @@ from mapfold.core.values.types import Document
 _PENDING_CHARACTERS = 8 * 2**20
 
 
-@dataclass(frozen=True)
-class _Statement:
+class _Statement(Struct, frozen=True):
     query: Document
     change: Document | list[Document]
     array_filters: list[Document]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple, Self
+
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, Column, cell_text, columns_of, value_at
 from mapfold.core.comparing.changes import RowChange
@@ -57,8 +58,7 @@ class GridColumn(NamedTuple):
         return [GridColumn(self.field, side).value(change) for side in SIDES]
 
 
-@dataclass(frozen=True)
-class ChangeGrid:
+class ChangeGrid(Struct, frozen=True):
     """A comparison's columns. It `hides_differences` that lie within a cell, or in no column."""
 
     columns: list[GridColumn]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import excerpt
 from mapfold.core.values.paths import Path
@@ -15,8 +16,7 @@ ABSENT = "(missing)"
 _LONGEST = 120
 
 
-@dataclass(frozen=True)
-class FieldChange:
+class FieldChange(Struct, frozen=True):
     field: str
     before: str
     after: str

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from msgspec import Struct, field
 
 from mapfold.core.editing.differences import described, differences
 from mapfold.core.editing.elements import with_array_filters
@@ -22,8 +23,7 @@ SAMPLE_SIZE = 20
 _LINES_A_DOCUMENT = 20
 
 
-@dataclass(frozen=True)
-class ChangePreview:
+class ChangePreview(Struct, frozen=True):
     """The effect of a change, as `lines` on the first `sampled` of `count` matches.
 
     `overwritten` counts, for each field that a rename would replace, the matches that lose it.

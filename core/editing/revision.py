@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+
+from msgspec import Struct, field
 
 from mapfold.core.editing.differences import differences, same
 from mapfold.core.editing.target import EditedCollection
@@ -17,8 +18,7 @@ from mapfold.core.values.types import MISSING, Document
 _NAMED_DIFFERENCES = 3
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(Struct, frozen=True):
     """An edit of one document. `before` may be just the part that `projection` shows."""
 
     before: Document

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -13,8 +14,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class EditedCollection:
+class EditedCollection(Struct, frozen=True):
     """A collection, reached from a task. What is to be edited is read from the primary."""
 
     database: Database

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import DecimalException
 from typing import Any
 
 from bson import Decimal128, Int64, ObjectId
 from bson.errors import BSONError
+from msgspec import Struct
 
 from mapfold.core.editing.ambiguity import AmbiguityError
 from mapfold.core.errors import Error
@@ -42,8 +42,7 @@ def _date_text(date: datetime) -> str:
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-@dataclass(frozen=True)
-class ValueKind:
+class ValueKind(Struct, frozen=True):
     """`column_type` names the further spellings that it takes: those that Convert type knows."""
 
     caption: str

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 
 
-@dataclass(frozen=True)
-class InputPage:
+class InputPage(Struct, frozen=True):
     """A stretch of the input that begins at `start`."""
 
     start: int

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import orjson
+from msgspec import Struct
 
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class InputPart:
+class InputPart(Struct, frozen=True, dict=True):
     """The stored text of `count` documents, from the position `first` on."""
 
     text: str

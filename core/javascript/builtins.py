@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from msgspec import Struct
 
 
 class Result(Enum):
@@ -18,8 +19,7 @@ class Result(Enum):
     ANY = auto()  # The receiver, an argument, or something within them.
 
 
-@dataclass(frozen=True)
-class Behaviour:
+class Behaviour(Struct, frozen=True):
     """What a call does. `callback` is the position of an argument that it calls, if not text."""
 
     result: Result

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.javascript.syntax import code_end, code_of
@@ -36,8 +36,7 @@ class _Segment(NamedTuple):
     original_start: int
 
 
-@dataclass(frozen=True)
-class Rewritten:
+class Rewritten(Struct, frozen=True):
     """Edited code, and where its parts came from."""
 
     code: str

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from time import perf_counter
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import Query
@@ -22,8 +24,7 @@ from mapfold.core.watch import Watch
 STAGES = ("read", "map", "reduce", "finalize", "write")
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """A run's rows and what was measured: a server or a pipeline tells neither stages nor a plan.
 
     Times are in milliseconds. The stage "other" is the rest, such as starting workers.

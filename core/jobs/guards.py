@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
@@ -23,8 +25,7 @@ _EFFECTS = {
 }
 
 
-@dataclass(frozen=True)
-class OverwriteWarning:
+class OverwriteWarning(Struct, frozen=True):
     """A `finding` about a run's output collection, and the `verb` for going on all the same.
 
     `effect` says what the run will do, for asking first, and `result` what it did, for afterwards.

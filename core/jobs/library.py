@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec import Struct
+
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.logins import has_login, without_passwords
 from mapfold.core.jobs.pipelines.origin import Origin
@@ -45,8 +47,7 @@ class SavedJob:
     summary: str = ""
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Struct, frozen=True):
     """A job's text as it was saved."""
 
     saved: datetime

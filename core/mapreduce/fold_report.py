@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class FoldReport:
+class FoldReport(Struct, frozen=True):
     """What one worker's folding `emit` has seen and done."""
 
     stopped_checking: bool  # Its keys were too many for folding to pay.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.namespace import Namespace
@@ -19,8 +20,7 @@ from mapfold.core.store.spool import Spool
 WriteMode = Literal["replace", "merge", "reduce"]
 
 
-@dataclass(frozen=True)
-class OutputCollection:
+class OutputCollection(Struct, frozen=True):
     """Where a run writes its rows, and how they join the documents there."""
 
     mode: WriteMode

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
+
+from msgspec import Struct
 
 from mapfold.core.mapreduce.reading import Share
 from mapfold.core.mapreduce.task import Snapshot
@@ -16,8 +18,7 @@ _FEW = BLOCK_SIZE // 16  # Fetching so many documents beats reading their block.
 _ABSENT = -1
 
 
-@dataclass(frozen=True)
-class Ranking:
+class Ranking(Struct, frozen=True):
     """The rank of each document from the number `first` on, and the `blocks` that hold any."""
 
     first: int

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from mapfold.core.javascript.runtime.scripts import own_scripts
 from mapfold.core.mapreduce.task import Input, Snapshot
@@ -20,8 +22,7 @@ from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(Struct, frozen=True):
     """One of `count` equal, contiguous parts of what `scan` reads."""
 
     scan: Scan

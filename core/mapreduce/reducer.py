@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 import orjson
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import Functions
@@ -21,8 +21,7 @@ from mapfold.core.mapreduce.task import GroupsText, Order
 from mapfold.core.values.stored import decode, encode
 
 
-@dataclass(frozen=True)
-class Reduced:
+class Reduced(Struct, frozen=True):
     """A range of reduced keys: a row on each line of `text`, or the values of `waiting` keys."""
 
     count: int

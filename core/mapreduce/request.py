@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+from msgspec import Struct
+
 from mapfold.core.command_options import Options
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.functions import DEFAULT_HEAP_MB, Functions
@@ -66,8 +68,7 @@ class OutOption:
         return OutputCollection(self.mode, Namespace.checked(database, self.collection))
 
 
-@dataclass(frozen=True)
-class JobRequest:
+class JobRequest(Struct, frozen=True):
     """A checked `mapReduce` command. `first_batch` is the size of its cursor's first batch."""
 
     options: Options

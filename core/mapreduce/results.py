@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.error_context import at_key
@@ -17,8 +18,7 @@ from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
 
 
-@dataclass(frozen=True)
-class FinishedRows:
+class FinishedRows(Struct, frozen=True):
     """A run's rows in `batches` of stored text, a row to a line. They need no worker."""
 
     plan: RunPlan

@@ -5,8 +5,10 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import perf_counter
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.functions import Functions
@@ -63,8 +65,7 @@ def running(
             return
 
 
-@dataclass(frozen=True)
-class _Attempt:
+class _Attempt(Struct, frozen=True):
     workers: list[Worker]
     plan: RunPlan
     functions: Functions

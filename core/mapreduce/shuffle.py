@@ -13,11 +13,11 @@ import pickle
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import orjson
+from msgspec import Struct
 
 from mapfold.core.mapreduce.error_context import too_many_values
 from mapfold.core.store.spool import Spool
@@ -67,8 +67,7 @@ class Chunk(NamedTuple):
         return cls(ranks[0], ranks[-1], len(ranks), weight, pickle.dumps(groups))
 
 
-@dataclass(frozen=True)
-class KeyRange:
+class KeyRange(Struct, frozen=True):
     """The keys from `low` up to `high`. Its chunks are in the order of the input."""
 
     low: bytes

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from math import inf
 from typing import Protocol
+
+from msgspec import Struct
 
 from mapfold.core.columnar.policy import suits_columns
 from mapfold.core.mapreduce.columnar.making import ColumnMaker, lacking_segments
@@ -123,8 +124,7 @@ class CollectionSource:
                 worker.receive()
 
 
-@dataclass(frozen=True)
-class StreamSource:
+class StreamSource(Struct, frozen=True):
     """Documents that this process fetches, such as a server's.
 
     `read(fields)` yields batches with at least those fields and `_id`. It may be called again.

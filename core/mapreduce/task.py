@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
+
+from msgspec import Struct, field
 
 from mapfold.core.javascript.fold import Fold
 from mapfold.core.mapreduce.fold_report import FoldReport
@@ -16,8 +18,7 @@ from mapfold.core.values.types import Document
 Snapshot = tuple[int, int]  # A collection's id and version.
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(Struct, frozen=True):
     """The documents that map is given."""
 
     namespace: Namespace
@@ -86,8 +87,7 @@ class RunStatistics:
     emit_loop: float = 0.0
 
 
-@dataclass(frozen=True)
-class Mapped:
+class Mapped(Struct, frozen=True):
     """A worker's report on its share. `snapshots` are the states of the collection behind it."""
 
     snapshots: frozenset[Snapshot]
@@ -100,8 +100,7 @@ class Mapped:
     is_grouped: bool = False  # Columns hold its groups, and can give any as a `GroupsText`.
 
 
-@dataclass(frozen=True)
-class GroupsText:
+class GroupsText(Struct, frozen=True):
     """Whole groups from columns, as the arguments with which columns.js loads them."""
 
     layout: str

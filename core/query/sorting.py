@@ -5,9 +5,10 @@ from __future__ import annotations
 import heapq
 import marshal
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, unsupported
 from mapfold.core.javascript.notation import brief
@@ -22,8 +23,7 @@ _PIECE = 512
 _NUMBER_BYTES = 6
 
 
-@dataclass(frozen=True)
-class Sort:
+class Sort(Struct, frozen=True):
     """A sort order: each path, with whether it descends. Without any, it is the natural order."""
 
     paths: tuple[tuple[Path, bool], ...] = ()

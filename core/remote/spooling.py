@@ -5,10 +5,11 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -24,8 +25,7 @@ _SPOOLED_COMMANDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class _Refused:
+class _Refused(Struct, frozen=True):
     create: Document
     error: Error
 

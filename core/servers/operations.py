@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -14,8 +14,7 @@ _ROUTINE_COMMANDS = frozenset({"hello", "isMaster", "ismaster", "currentOp"})
 _ROUTINE_FIELDS = frozenset({"lsid", "$clusterTime", "$db", "$readPreference"})
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(Struct, frozen=True):
     id: int | str  # A router puts the shard's name before the number.
     seconds: float
     name: str
@@ -31,8 +30,7 @@ class Operation:
         return (self.id, self.address) == (other.id, other.address)
 
 
-@dataclass(frozen=True)
-class Activity:
+class Activity(Struct, frozen=True):
     """Operations, the longest first. Without `is_everyones`, the user may see only their own."""
 
     operations: list[Operation]

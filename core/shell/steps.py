@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.javascript.input_text import as_javascript, inputs
@@ -16,8 +16,7 @@ from mapfold.core.shell.top_level_await import as_async_call
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 
 
-@dataclass(frozen=True)
-class ShellStep:
+class ShellStep(Struct, frozen=True):
     line: int
     code: str
     echo: bool

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 import orjson
+from msgspec import Struct
 
 from mapfold.core.batching import in_batches
 from mapfold.core.store import column_cache
@@ -109,8 +110,7 @@ class Batch:
         return iter(documents)
 
 
-@dataclass(frozen=True)
-class SqlCondition:
+class SqlCondition(Struct, frozen=True):
     """SQL over `body` that rules out documents before Python sees them."""
 
     sql: str = "1"

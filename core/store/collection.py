@@ -11,6 +11,8 @@ from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.store import checksums
@@ -54,8 +56,7 @@ class StoredIndex:
         return f"entries_{self.id}"
 
 
-@dataclass(frozen=True)
-class Collection:
+class Collection(Struct, frozen=True):
     """The catalogue's entry when it was looked up. Every write raises `version`.
 
     A view has an entry too, whose table stays empty.

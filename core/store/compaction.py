@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sqlite3
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.store import journal, space
 from mapfold.core.store.checkpoints import checkpoint
@@ -17,8 +18,7 @@ from mapfold.core.watch import Watch
 _CHECKPOINT_PATIENCE_MS = 500
 
 
-@dataclass(frozen=True)
-class Compaction:
+class Compaction(Struct, frozen=True):
     """The file's bytes before and after. While `is_pending`, a reader holds it at its old size."""
 
     before: int

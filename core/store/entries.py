@@ -5,10 +5,11 @@ from __future__ import annotations
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, starmap
 from operator import itemgetter
+
+from msgspec import Struct
 
 from mapfold.core.store import journal, ordering
 from mapfold.core.store.collection import Collection, StoredDocument, StoredIndex
@@ -61,8 +62,7 @@ def documents_with_key(
     return list(starmap(StoredDocument, collection.select(sql, numbers))) if numbers else []
 
 
-@dataclass(frozen=True)
-class IndexEntries:
+class IndexEntries(Struct, frozen=True):
     """The table of an index's entries. For `_id`, that is the collection's own table.
 
     A damaged key may mislead a search, or end a range early, but then it lies next to the entries

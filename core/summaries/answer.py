@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.rows import Rows
@@ -84,8 +85,7 @@ class Answer:
                 yield row
 
 
-@dataclass(frozen=True)
-class ChartRows:
+class ChartRows(Struct, frozen=True):
     """An answer's `rows` in the shape of a job's, without totals. Each cell of a pivot is a row."""
 
     answer: Answer

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from mapfold.core.database import Database
 from mapfold.core.summaries.choices import Measure, Summary
@@ -17,8 +18,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class FieldCensus:
+class FieldCensus(Struct, frozen=True):
     """How many values have each `$type`, or are "NaN", with a few `examples` of each.
 
     They are counted in documents, or else in the `unit` "element".
@@ -29,8 +29,7 @@ class FieldCensus:
     examples: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
 
-@dataclass(frozen=True)
-class Census:
+class Census(Struct, frozen=True):
     """`empty` counts what is left out because a key's array or object holds nothing.
 
     `matches` counts, for each join by name, the rows that found none, one, or two and more.

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.summaries.choices import Key, Measure, Summary
 from mapfold.core.summaries.formulas import with_last_names
@@ -27,8 +28,7 @@ _MEASURE_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(Struct, frozen=True):
     """A summary's keys and measures by name. `pivot` is the key that is spread across, if any."""
 
     keys: dict[str, Key]

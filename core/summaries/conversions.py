@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from bson import Regex
+from msgspec import Struct
 
 from mapfold.core.errors import Error
 from mapfold.core.query.expressions.date_reading import read_date
@@ -21,8 +21,7 @@ _UNITS = " $€£¥%"
 _PLAUSIBLE_SECONDS = range(10**8, 5 * 10**9)  # From 1973 to 2128.
 
 
-@dataclass(frozen=True)
-class ValueSpelling:
+class ValueSpelling(Struct, frozen=True):
     """A way to read values as the type `gives`. `caption` follows "Read as"."""
 
     caption: str

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from bson import MaxKey
+from msgspec import Struct
 
 from mapfold.core.insight.schema.aliases import aliased_fields
 from mapfold.core.javascript.literal import parse_document
@@ -24,8 +24,7 @@ from mapfold.core.summaries.querying import (
 from mapfold.core.values.types import Document
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """A field that is read: its values, or else its "size" or one of the `ENTRY_PARTS`."""
 
     path: str

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from bson import Decimal128
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.summaries.choices import Key
@@ -18,8 +18,7 @@ from mapfold.core.wording import MONTH_NAMES
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-@dataclass(frozen=True)
-class DatePart:
+class DatePart(Struct, frozen=True):
     """A part of a date in UTC. `labels` stand for its values from 1 up.
 
     `code` is its label in JavaScript, for the date `{x}`, or else empty.

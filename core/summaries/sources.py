@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents, sorting_stages
 from mapfold.core.database import Database
@@ -22,8 +22,7 @@ def aggregate(database: Database, collection: str, stages: Stages, watch: Watch)
     return database.fetch(command, watch)
 
 
-@dataclass(frozen=True)
-class SourceDocuments:
+class SourceDocuments(Struct, frozen=True):
     """The documents whose `keys` have certain labels, as they are stored."""
 
     database: Database

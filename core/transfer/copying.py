@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import bson
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode, ignoring
@@ -25,8 +25,7 @@ from mapfold.core.watch import Watch
 _NAMED_FUNCTIONS = 5
 
 
-@dataclass(frozen=True)
-class CopyReport:
+class CopyReport(Struct, frozen=True):
     """The result of a copy. `notes` tell of everything that was left out."""
 
     count: int

@@ -8,8 +8,10 @@ from __future__ import annotations
 import csv
 from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
@@ -19,28 +21,24 @@ T = TypeVar("T")
 _LARGEST_COUNT = 1_000_000_000
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(Struct, frozen=True):
     """What every option has: a `caption` for its control, and `help` for its flag."""
 
     caption: str
     help: str
 
 
-@dataclass(frozen=True)
-class Switch(Option):
+class Switch(Option, frozen=True):
     """On or off."""
 
 
-@dataclass(frozen=True)
-class OneOf(Option):
+class OneOf(Option, frozen=True):
     """One of several values, each with its caption."""
 
     choices: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class Text(Option):
+class Text(Option, frozen=True):
     """Any text. A form offers its `usual` values, if it has such, and `read` tidies a flag's."""
 
     metavar: str
@@ -48,16 +46,14 @@ class Text(Option):
     read: Callable[[str], str] = str
 
 
-@dataclass(frozen=True)
-class WholeNumber(Option):
+class WholeNumber(Option, frozen=True):
     """A count from 0 up. `zero` is what a form calls 0."""
 
     metavar: str
     zero: str = "0"
 
 
-@dataclass(frozen=True)
-class PerField(Option):
+class PerField(Option, frozen=True):
     """A text for each of some fields: one of `choices`, if there are any."""
 
     metavar: str
@@ -65,8 +61,7 @@ class PerField(Option):
     flag: str = ""
 
 
-@dataclass(frozen=True)
-class Several(Option):
+class Several(Option, frozen=True):
     """A tuple of items, typed with commas between them. `read` makes each from its text."""
 
     metavar: str
@@ -78,8 +73,7 @@ class Several(Option):
         return tuple(self.read(item.strip()) for line in lines for item in line if item.strip())
 
 
-@dataclass(frozen=True)
-class Repeated(Several):
+class Repeated(Several, frozen=True):
     """A tuple of texts, of which each flag gives one, commas and all."""
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -12,8 +12,7 @@ from mapfold.core.watch import Watch
 VALIDATION_OPTIONS = ("validator", "validationLevel", "validationAction")
 
 
-@dataclass(frozen=True)
-class CollectionDefinition:
+class CollectionDefinition(Struct, frozen=True):
     """A collection's `kind` ("collection", "view", "timeseries"), options and added indexes."""
 
     kind: str

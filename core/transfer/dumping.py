@@ -5,11 +5,11 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from bson import json_util
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -32,8 +32,7 @@ from mapfold.core.wording import counted, shortened
 _SERVER_BATCH = 50_000  # Or 16 MB, at which a server ends a batch.
 
 
-@dataclass(frozen=True)
-class DumpReport:
+class DumpReport(Struct, frozen=True):
     """What a dump holds. `notes` tell of what was left out."""
 
     databases: tuple[str, ...]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count, islice, repeat
 from typing import Any
 
 import orjson
 from bson import ObjectId
+from msgspec import Struct
 
 from mapfold.core.errors import Error
 from mapfold.core.query.encoding import EncodedBatch, checked_id_key, encoded
@@ -21,8 +21,7 @@ from mapfold.core.values.types import INT32, Document
 _OBJECT_ID_PREFIX = sort_key(ObjectId(bytes(12)))[:-12]
 
 
-@dataclass(frozen=True)
-class EncodedRecords:
+class EncodedRecords(Struct, frozen=True):
     """Documents' lines, `_id` keys and texts. One without an `_id` has an empty key."""
 
     lines: Sequence[int]

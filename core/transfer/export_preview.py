@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.batching import in_batches
 from mapfold.core.javascript.notation import shell_text
@@ -27,8 +28,7 @@ _SHOWN_ROWS = 50
 _SHOWN_CHARACTERS = 20_000
 
 
-@dataclass(frozen=True)
-class ExportSample:
+class ExportSample(Struct, frozen=True):
     """The first documents, with the fields to choose from and the paths of their arrays."""
 
     documents: list[Document]
@@ -47,8 +47,7 @@ class ExportSample:
         return cls(first, fields, list(dict.fromkeys(_arrays(first, ()))))
 
 
-@dataclass(frozen=True)
-class ExportPreview:
+class ExportPreview(Struct, frozen=True):
     """A table's `headers` and first `rows`, or else the start of the file as `text`."""
 
     headers: tuple[str, ...] = ()

@@ -7,10 +7,11 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import replacing
@@ -34,8 +35,7 @@ def _write_in_turn(
     return ExportNotes()
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(Struct, frozen=True):
     """An export format. `mark` starts a file, but not a stream.
 
     `encode` makes a piece from a batch of rows, in any process, and `write` joins the pieces.
@@ -69,8 +69,7 @@ FORMATS = {
 }
 
 
-@dataclass(frozen=True)
-class ExportReport:
+class ExportReport(Struct, frozen=True):
     """The result of an export. `notes` tell of what the format, or a spreadsheet, will not keep.
 
     `excel_would_change` names the columns of a CSV or TSV file that .xlsx would keep better.

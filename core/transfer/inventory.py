@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.compression import COMPRESSED_SUFFIXES, plain_name
@@ -43,8 +45,7 @@ class ImportItem:
         return f"{self.database}.{self.collection}" if self.database else self.collection
 
 
-@dataclass(frozen=True)
-class Inventory:
+class Inventory(Struct, frozen=True):
     """What a file, a pack or a dump folder holds. `notes` name what else is there."""
 
     path: Path

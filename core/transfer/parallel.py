@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker, cores
@@ -16,8 +17,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
-class _Hosted:
+class _Hosted(Struct, frozen=True):
     work: Callable[[Any], Any]
 
     def close(self) -> None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from mapfold.core.transfer.options import ColumnType, ImportOptions
 from mapfold.core.transfer.readers.formats import GRIDS, kind_of_file, records_in
@@ -21,14 +23,12 @@ _SHOWN_DOCUMENTS = 50
 _CHECKED_CHARACTERS = 8 << 20
 
 
-@dataclass(frozen=True)
-class PreviewColumn:
+class PreviewColumn(Struct, frozen=True):
     name: str
     type: ColumnType
 
 
-@dataclass(frozen=True)
-class ImportPreview:
+class ImportPreview(Struct, frozen=True):
     """A file's first documents, its notes and, of a table, its layout. `header_row` 0 is none."""
 
     documents: tuple[Document, ...]

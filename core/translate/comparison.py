@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.values.equivalence import Path, differing_paths
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import MISSING, Document
 
 
-@dataclass(frozen=True)
-class RowDifference:
+class RowDifference(Struct, frozen=True):
     """Two rows that differ at `path`. A side that has no row for the key is `MISSING`."""
 
     key: Any

@@ -10,6 +10,7 @@ from functools import reduce
 from typing import Any
 
 from bson import Code, Regex
+from msgspec import Struct
 
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.reading.reader import IrReader
@@ -34,8 +35,7 @@ _MOST_PARAMETERS = 20
 _ALLOWED_GROWTH, _ALLOWED_EXTRA = 1.15, 10
 
 
-@dataclass(frozen=True)
-class Compiled:
+class Compiled(Struct, frozen=True):
     """The stages that make `{_id, value}` rows of the input, and the terms that they came from."""
 
     stages: list[Document]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import Untranslatable
 from mapfold.core.javascript.ir.shapes import ShapeCollector
@@ -21,8 +23,7 @@ from mapfold.core.values.types import Document
 _MOST_LEFT_OUT = 8
 
 
-@dataclass(frozen=True)
-class VerifiedStages:
+class VerifiedStages(Struct, frozen=True):
     """Stages that gave the job's `rows`, without the code that each of `left_out` refused."""
 
     stages: list[Document]

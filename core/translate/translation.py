@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.insight.inputs import as_read_only, functions_in, home_of, input_documents
@@ -42,8 +43,7 @@ _NO_ROWS = "The job gives no rows on this data, so the pipeline is untested."
 _NULL_KEYS = "$merge stops at a row whose key is null."
 
 
-@dataclass(frozen=True)
-class Translation:
+class Translation(Struct, frozen=True):
     """A verified pipeline. `notes` say what it assumes of data that it has not seen.
 
     `script` runs it in the shell, with the job's parameters as variables ahead of the call.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
+
+from msgspec import Struct
 
 from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.errors import Error, ErrorCode
@@ -26,8 +27,7 @@ _RENAMED = {"filter": "q", "updateMods": "u", "constants": "c"}
 _COUNTS = ("nErrors", "nInserted", "nMatched", "nModified", "nUpserted", "nDeleted")
 
 
-@dataclass(frozen=True)
-class _Write:
+class _Write(Struct, frozen=True):
     place: int
     kind: str
     target: Namespace

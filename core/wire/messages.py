@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import bson
@@ -13,6 +12,7 @@ from bson import Code
 from bson.codec_options import CodecOptions, DatetimeConversion
 from bson.errors import BSONError
 from bson.raw_bson import RawBSONDocument
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.depth import TOO_DEEP
@@ -34,8 +34,7 @@ class Malformed(Exception):
     """Bytes that are no message, after which nothing on the connection can be trusted."""
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(Struct, frozen=True):
     identifier: int
     command: Document | None  # None for an OP_QUERY that reads a collection.
     is_legacy: bool = False

@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from mapfold.core.command_effects import MAP_REDUCE, may_write
 from mapfold.core.database import Database
@@ -24,8 +25,7 @@ from mapfold.core.wire.messages import Message, encoded
 _DETAIL_BYTES = 2**20
 
 
-@dataclass(frozen=True)
-class ServerState:
+class ServerState(Struct, frozen=True):
     """What all connections share."""
 
     database: Database

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
 from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 
 from mapfold.gui.browser.memory import SidebarMemory
@@ -18,8 +19,7 @@ _MOST_SEARCHED = 1000  # Folders. Each one that is read takes one of the system'
 _QUIET_MS = 100
 
 
-@dataclass(frozen=True)
-class _Listing:
+class _Listing(Struct, frozen=True):
     folders: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
     error: str = ""

@@ -5,12 +5,12 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from PySide6.QtCore import QEvent, QMargins, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
@@ -174,8 +174,7 @@ def _charted(
     return found, drawn
 
 
-@dataclass(frozen=True)
-class _Rereadable:
+class _Rereadable(Struct, frozen=True):
     """A source's rows, from the start each time that they are iterated."""
 
     source: DocumentSource

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.browsing.pages import Pages
 from mapfold.core.browsing.places import ValuePosition, names_in
@@ -15,8 +16,7 @@ from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.widgets.item_views import Index
 
 
-@dataclass(frozen=True)
-class _Contents:
+class _Contents(Struct, frozen=True):
     """A nested value as a source. Objects are rows as they are; other items get a column."""
 
     place: ValuePosition

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QWidget
 
@@ -26,8 +26,7 @@ DOCUMENTS_PER_PAGE = 25
 Pane = DocumentTable | DocumentTree | DocumentListing
 
 
-@dataclass(frozen=True)
-class _Position:
+class _Position(Struct, frozen=True):
     """Where a table was before it was read again."""
 
     cell: tuple[int, int]

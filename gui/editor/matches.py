@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from itertools import islice
 
 import regex
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.patterns import compiled, time_limited
@@ -17,8 +17,7 @@ _REFERENCE = re.compile(r"[$\\](?P<number>\d)|\$<(?P<name>\w+)>|\$[&$]|\\[nt\\]"
 _ESCAPES = {"$$": "$", r"\n": "\n", r"\t": "\t", "\\\\": "\\"}
 
 
-@dataclass(frozen=True)
-class TextSearch:
+class TextSearch(Struct, frozen=True):
     text: str
     is_pattern: bool = False
     exact_case: bool = False

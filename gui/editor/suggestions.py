@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.javascript.builtins import COMMON_MEMBERS, COMMON_METHODS
 from mapfold.core.javascript.editing.completion import CompletionContext, completion_context
@@ -22,8 +23,7 @@ _KEYWORDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Suggestion:
+class Suggestion(Struct, frozen=True):
     """One completion, whose `text` replaces the `typed` characters before the cursor."""
 
     name: str

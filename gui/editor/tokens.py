@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from msgspec import Struct
 from pygments.lexers.javascript import JavascriptLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String
 from PySide6.QtGui import QTextBlock, QTextCursor, QTextDocument
@@ -36,8 +36,7 @@ _FURTHEST_PARTNER = 200  # In lines.
 _LEXER = JavascriptLexer()
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(Struct, frozen=True):
     """A piece of a line, measured in UTF-16 units as Qt does. `kind` is a colour or "bracket"."""
 
     start: int

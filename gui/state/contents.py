@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.browsing.kinds import CollectionKind, ListedCollection
@@ -26,8 +26,7 @@ _Lists = tuple[
 ]
 
 
-@dataclass(frozen=True)
-class JobName:
+class JobName(Struct, frozen=True):
     """The name of a job that is saved in the workspace."""
 
     name: str

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.errors import Error
@@ -14,8 +14,7 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.banner import Remedy
 
 
-@dataclass(frozen=True)
-class Notification:
+class Notification(Struct, frozen=True):
     """A message, with any `details` on it and at most one `button`, such as Undo."""
 
     kind: Literal["success", "note", "error"]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
+from msgspec import Struct, field
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
@@ -25,8 +25,7 @@ from mapfold.gui.widgets.banner import Remedy
 next_moment = count(1).__next__
 
 
-@dataclass(frozen=True)
-class UndoStep:
+class UndoStep(Struct, frozen=True):
     """One undoable change. `on_reversed` is called with True after undo and False after redo.
 
     A change of something other than documents has no `database`, and `on_reversed` does it all.

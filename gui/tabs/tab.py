@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from msgspec import Struct
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -21,8 +22,7 @@ from mapfold.gui.state.contents import Subject
 from mapfold.gui.state.window_state import WindowState
 
 
-@dataclass(frozen=True)
-class DraftSummary:
+class DraftSummary(Struct, frozen=True):
     """What the window shows of a tab that it has not made yet. The fields are those of `Tab`."""
 
     title: str

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from msgspec import Struct
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -27,8 +27,7 @@ S = TypeVar("S", bound=Subject)
 D = TypeVar("D", bound=Draft)
 
 
-@dataclass(frozen=True)
-class TabKind(Generic[S, D]):
+class TabKind(Struct, Generic[S, D], frozen=True):
     """How to add a tab for one type of subject, and for one type of draft.
 
     `restore` gives None if there is nothing left to show, or if the tab comes later. A subject goes

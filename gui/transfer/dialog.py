@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct, field
 from PySide6.QtCore import QMargins, QSize
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
@@ -42,8 +42,7 @@ _TEXT_HEIGHT = 160
 _RESHAPING = {"sheet", "records", "separator", "header_row", "encoding", "format", "text"}
 
 
-@dataclass(frozen=True)
-class PendingImport:
+class PendingImport(Struct, frozen=True):
     """A file to import. `given` holds the options that are known for certain.
 
     A file that holds pasted `text` is written again whenever the user edits that.

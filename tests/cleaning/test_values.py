@@ -1,9 +1,9 @@
 import random
-from dataclasses import replace
 from datetime import datetime
 
 import pytest
 from bson import Decimal128, Int64, ObjectId
+from msgspec.structs import replace
 
 from mapfold.core.cleaning import reading
 from mapfold.core.cleaning.converting import Convert, likely_type

@@ -100,5 +100,6 @@ def test_only_a_large_collection_gets_columns(path, monkeypatch, count, size, is
     monkeypatch.delenv("MAPFOLD_COLUMNS", raising=False)
     with mapfold.open(path) as db:
         db.command({"insert": "c", "documents": [{"n": n, "s": "x" * size} for n in range(count)]})
+    with mapfold.open(path) as db:  # Or the insert's checkpoint may still keep the file busy.
         assert db.command({"count": "c", "query": {"n": {"$lt": 5}}})["n"] == 5
     assert sql(path, "SELECT count(*) > 0 FROM typed_column") == [(is_kept,)]

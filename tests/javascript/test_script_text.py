@@ -1,11 +1,11 @@
 """A script's outline, and the smallest edits of its text."""
 
 import re
-from dataclasses import astuple
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from mapfold import Error
 from mapfold.core.javascript.input_text import skeleton

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 from bson import Regex
+from msgspec import Struct
 
 from mapfold.core.values.types import MISSING, date_at, milliseconds
 
@@ -16,8 +16,7 @@ Operand = Literal["value", "values", "text", "none"]
 _DAY_MS = 86_400_000
 
 
-@dataclass(frozen=True)
-class Operator:
+class Operator(Struct, frozen=True):
     caption: str
     operand: Operand
     write: Callable[[Any], Any]

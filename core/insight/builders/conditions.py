@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from msgspec import Struct
+
 from mapfold.core.insight.builders.comparisons import OPERATORS, equal, is_test
 from mapfold.core.values.types import MISSING, Document
 
@@ -22,15 +24,13 @@ class FieldCondition:
     value: Any = MISSING
 
 
-@dataclass(frozen=True)
-class Verbatim:
+class Verbatim(Struct, frozen=True):
     """A part of a filter that no row can say. It is kept as it is."""
 
     filter: Document
 
 
-@dataclass(frozen=True)
-class ConditionGroup:
+class ConditionGroup(Struct, frozen=True):
     """Joined conditions. With `same_element`, one element of an array must meet all on it."""
 
     items: tuple[Item, ...] = ()

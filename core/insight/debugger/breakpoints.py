@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
@@ -33,16 +33,14 @@ _IN_PARENTHESES, _ASSIGNMENT = "parenthesized_expression", "assignment_expressio
 _CALLS = ("call_expression", "new_expression", "delete")
 
 
-@dataclass(frozen=True)
-class Breakpoint:
+class Breakpoint(Struct, frozen=True):
     """A line to stop at, if the JavaScript expression `condition` is empty or holds there."""
 
     place: SourcePlace
     condition: str = ""
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(Struct, frozen=True):
     """One of a breakpoint's points, with its condition on one line."""
 
     breakpoint: Breakpoint

@@ -7,8 +7,9 @@ import random
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from typing import Any, Self
+
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -33,8 +34,7 @@ from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
 
 
-@dataclass(frozen=True)
-class StageCall:
+class StageCall(Struct, frozen=True):
     """A call of map for the document whose `_id` is `subject`, or of a later stage for that key.
 
     `position` is the document's place in the input, from 0, if that is known.

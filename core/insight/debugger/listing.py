@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
 from bson import Code
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.javascript.functions import Functions
@@ -45,8 +45,7 @@ class PointKind(Enum):
     END = auto()  # At a function's closing brace.
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
+class Source(Struct, frozen=True, eq=False, dict=True):
     """The text of a stage, or of a function in the variable `owner`.
 
     One that the script does not spell out, such as one from `system.js`, is a file of its own.
@@ -76,8 +75,7 @@ class Source:
         return self.start._replace(line=self.start.line + min(line, last) - 1)
 
 
-@dataclass(frozen=True, eq=False)
-class StopPoint:
+class StopPoint(Struct, frozen=True, eq=False, dict=True):
     """A place where a call can stop, in the innermost `function` that holds `node`."""
 
     number: int

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.insight.debugger.listing import Listing, PointKind, StopPoint, directives
@@ -19,8 +19,7 @@ _ENTER = "const $frame = $mapfold.enter();"
 _FIRST = -(2**38)  # The rank of an insertion that comes before any statement's own.
 
 
-@dataclass(frozen=True)
-class Probes:
+class Probes(Struct, frozen=True):
     """An `Instrumentation` that has its edits ready, by the code that they are for."""
 
     edits: Mapping[str, list[Edit]]

@@ -6,8 +6,9 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
 from time import perf_counter
+
+from msgspec import Struct
 
 from mapfold.core.insight.debugger.debuggee import Debuggee
 from mapfold.core.insight.debugger.probes import probes_throughout
@@ -18,16 +19,14 @@ from mapfold.core.watch import Watch
 _SECONDS = 10.0
 
 
-@dataclass(frozen=True)
-class LineProfile:
+class LineProfile(Struct, frozen=True):
     """`seconds` leaves out the time in the job's other functions, but not that in built-in ones."""
 
     count: int
     seconds: float
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Struct, frozen=True):
     """The lines that hold statements, over the first `documents` of the input, and their keys.
 
     `failures` is the number of calls that threw. A run would have ended at the first.

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import (
@@ -33,8 +34,7 @@ _MOST_KEPT = 5000  # Moments whose variables are remembered.
 _Tests = tuple[tuple[int, str], ...]  # Points' numbers, with their conditions.
 
 
-@dataclass(frozen=True)
-class RecordedVariable:
+class RecordedVariable(Struct, frozen=True):
     """`before` is its value at the function's last moment, if it has changed since."""
 
     name: str

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from bson import Code
+from msgspec import Struct, field
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
@@ -31,8 +32,7 @@ MOST_HITS = 500  # Of each stage.
 _KEYS_PER_STEP = 2000
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(Struct, frozen=True):
     """A call that was found. `error` says what it threw, if it did."""
 
     call: StageCall
@@ -49,8 +49,7 @@ class ConditionFault:
     count: int
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(Struct, frozen=True):
     """The first `hits`, in a run's order. By stage, `found` of the `searched` calls are hits."""
 
     hits: tuple[Hit, ...] = ()

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.wording import counted, shortened
 
 
-@dataclass(frozen=True)
-class ValuePreview:
+class ValuePreview(Struct, frozen=True):
     """A value's `kind` and `text`, and the first of its `size` members, by name.
 
     The kinds are those of `typeof`, and null, array, date, bson, regex and error. Four stand where

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from mapfold.core.insight.explain.stages import SHARD, PlanStage, stages_in
 from mapfold.core.values.types import Document
@@ -16,8 +17,7 @@ _UNBOUNDED = (["[MinKey, MaxKey]"], ["[MaxKey, MinKey]"])
 _SEARCHES = {"TEXT_MATCH": "text", "GEO_NEAR_2D": "geospatial", "GEO_NEAR_2DSPHERE": "geospatial"}
 
 
-@dataclass(frozen=True)
-class QueryPlan:
+class QueryPlan(Struct, frozen=True, dict=True):
     """How a query is run. `collection` is the one that it names, if that may be a view."""
 
     root: PlanStage

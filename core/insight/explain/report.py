@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -18,8 +18,7 @@ _WORTH_NARROWING = 100  # Documents that a query examines through an index.
 _SELECTIVE = 4  # An index pays where it spares all but one document in so many.
 
 
-@dataclass(frozen=True)
-class PlanReport:
+class PlanReport(Struct, frozen=True):
     """`cost` is a sentence, and is empty unless the query was run."""
 
     plan: QueryPlan

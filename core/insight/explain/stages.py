@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from mapfold.core.values.types import Document
 
@@ -18,8 +19,7 @@ _FIGURES = {
 }
 
 
-@dataclass(frozen=True)
-class PlanStage:
+class PlanStage(Struct, frozen=True):
     """One stage under MongoDB's `name`, with what the reply says of it in `facts`.
 
     `figures` has those of "returned", "keys", "documents" and "milliseconds" that were measured.

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from bson import Code
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.insight.hints.hint import Hint
@@ -19,8 +18,7 @@ from mapfold.core.values.types import Document
 _LONGEST = 50_000
 
 
-@dataclass(frozen=True)
-class ParsedFunction:
+class ParsedFunction(Struct, frozen=True):
     """A stage's function, or one in scope. `names` is empty if they cannot be resolved."""
 
     name: str

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec import Struct, field
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.trial.client import TrialClient
@@ -20,8 +22,7 @@ _BUDGET_SECONDS = 0.15
 _HEAP_MB = 256
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(Struct, frozen=True):
     """The first odd value of its kind at one line. Map's has a `document`, the others a `key`."""
 
     kind: str
@@ -38,8 +39,7 @@ class Observation:
         return f"in document {brief({'_id': self.document.get('_id')})}"
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """The odd values and the errors of one trial, and one value of each form that it saw."""
 
     observations: list[Observation] = field(default_factory=list)

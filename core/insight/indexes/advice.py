@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from bson import Regex
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.insight.indexes.form import default_name
@@ -26,16 +26,14 @@ _LITERAL_PREFIX = re.compile(r"\^[\w /-](?![*?{])[^|]*")
 _Test = tuple[str, bool]  # A path, and whether it is tested for one value.
 
 
-@dataclass(frozen=True)
-class IndexAdvice:
+class IndexAdvice(Struct, frozen=True):
     """The specifications of indexes to create, and the names of hidden ones that would serve."""
 
     indexes: tuple[Document, ...] = ()
     hidden: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class _Key:
+class _Key(Struct, frozen=True):
     equal: tuple[str, ...]  # In any order.
     rest: Document  # The sort, then the ranges.
 

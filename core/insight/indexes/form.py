@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
@@ -12,8 +12,7 @@ WILDCARD = "wildcard"
 LONGEST_EXPIRY = 2**31 - 1
 
 
-@dataclass(frozen=True)
-class IndexForm:
+class IndexForm(Struct, frozen=True):
     """Each of `keys` is a path with 1, -1, `WILDCARD` or an index type such as "text".
 
     `partial` and `options` are documents in the shell's syntax. A `locale` asks for a collation.

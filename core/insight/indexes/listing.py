@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
+
+from msgspec import Struct, field
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -15,8 +16,7 @@ from mapfold.core.watch import Watch
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class IndexUsage:
+class IndexUsage(Struct, frozen=True):
     """How many operations have used an index, summed over the shards."""
 
     operations: int
@@ -24,8 +24,7 @@ class IndexUsage:
     is_building: bool
 
 
-@dataclass(frozen=True)
-class IndexListing:
+class IndexListing(Struct, frozen=True):
     """`kind` is the collection's type in `listCollections`, and `sizes` the reply of `collStats`.
 
     `missing` has the reason for each of "indexes", "sizes" and "usage" that could not be read.

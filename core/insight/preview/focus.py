@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class AtPosition:
+
+class AtPosition(Struct, frozen=True):
     """The document at this place in the job's input, from 0."""
 
     index: int
 
 
-@dataclass(frozen=True)
-class AtDocument:
+class AtDocument(Struct, frozen=True):
     """The document with this `_id`."""
 
     id: Any
 
 
-@dataclass(frozen=True)
-class AtKey:
+class AtKey(Struct, frozen=True):
     """All of this key's values, and the first document that emits it."""
 
     key: Any

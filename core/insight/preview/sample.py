@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.insight.inputs import (
@@ -24,8 +25,7 @@ _PAGE_DOCUMENTS = 200
 _PAGE_CHARACTERS = 200_000
 
 
-@dataclass(frozen=True)
-class InputDocument:
+class InputDocument(Struct, frozen=True):
     """A document, and its place in the input if that is known."""
 
     document: Document

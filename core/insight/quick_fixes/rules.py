@@ -8,8 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.insight.quick_fixes.code import (
@@ -43,8 +44,7 @@ _TOTALS = ("Array.sum", "Array.avg", "Array.max", "Array.min")
 _Step = tuple[Job, str] | None  # The edited job, and the edit in words.
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     """A mended `job`, which should give the rows of `intended`. `advice` says what changed."""
 
     job: Job

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import count, pairwise
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.numbers import is_finite
@@ -29,8 +30,7 @@ class Occurrence(NamedTuple):
     array: str  # The path of the innermost array that holds it, if any does.
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(Struct, frozen=True):
     """One bar of a histogram. `{path: condition}` matches its `count` sampled documents."""
 
     label: str

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from contextlib import closing
-from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
+from msgspec import Struct, field
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -35,8 +35,7 @@ _LARGEST_BATCH = 2000
 _BATCH_CHARACTERS = 2**20
 
 
-@dataclass(frozen=True)
-class TraceSource:
+class TraceSource(Struct, frozen=True):
     """A document that fed the key. `values` are the first of its `value_count`.
 
     It `is_odd` if one of them has NaN, Infinity, undefined or "[object …]" in it, or is of another
@@ -50,8 +49,7 @@ class TraceSource:
     read: Document = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Trace:
+class Trace(Struct, frozen=True):
     """The documents and calls behind one row.
 
     `sources` are some of `document_count`, odd ones first, which emitted `value_count` values.

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
+
 from mapfold.core.errors import Error
 from mapfold.core.values.types import MISSING
 
@@ -35,8 +37,7 @@ class FinalizeCall:
     result: Any = MISSING
 
 
-@dataclass(frozen=True)
-class KeyCalls:
+class KeyCalls(Struct, frozen=True):
     """The calls for one key, as far as they got."""
 
     reduce: ReduceCall | None = None

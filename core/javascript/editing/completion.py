@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct, field
 
 from mapfold.core.javascript.editing.recovery import RecoveredTree
 from mapfold.core.javascript.editing.referents import referent_of
@@ -15,8 +16,7 @@ from mapfold.core.javascript.syntax import NAMES, line_of, text_of
 _PLACEHOLDER = "$typed"
 
 
-@dataclass(frozen=True)
-class CompletionContext:
+class CompletionContext(Struct, frozen=True):
     """`names` are the script's own that fit here, each with its kind.
 
     `owner` is the code before the dot, or "" for a bare name, or None where no known name belongs.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import regex
+from msgspec import Struct
 
 from mapfold.core.javascript.editing.quoted_code import HostValue, Piece, QuotedCode
 
@@ -24,8 +24,7 @@ _CODE_POINT = r"(?<hex>x\p{AHex}{1,2} | u\{\p{AHex}{1,6}\} %s) | (?<octal>[0-7]{
 _MOST_SECONDS = 0.2
 
 
-@dataclass(frozen=True)
-class _Language:
+class _Language(Struct, frozen=True):
     """Patterns. A `string` is `raw` or `cooked`, and may name the `quote` that it escapes."""
 
     string: str

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class HostValue:
+
+class HostValue(Struct, frozen=True):
     """An expression that the host puts into the string."""
 
     expression: str

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.javascript.builtins import Behaviour, Result
 from mapfold.core.javascript.effects.heap import Heap, as_data
@@ -19,8 +19,7 @@ from mapfold.core.javascript.names import UnprovableError, Variable
 from mapfold.core.javascript.nodes import parameters
 
 
-@dataclass(frozen=True)
-class Operands:
+class Operands(Struct, frozen=True):
     """The origins of a call's operands. The last of the `arguments` stands for any after it."""
 
     name: str

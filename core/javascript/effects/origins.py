@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import reduce
 from operator import or_
 
+from msgspec import Struct
 from tree_sitter import Node
 
 
@@ -22,8 +22,7 @@ class OriginKind(Enum):
     GLOBAL = auto()  # The global object, which is `this` in a plain call.
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(Struct, frozen=True):
     """The value of a field with this name, at any depth of the document, or a value within that.
 
     Without a name, it may be any part of the document, or the whole.
@@ -32,15 +31,13 @@ class Stored:
     name: str | None = None
 
 
-@dataclass(frozen=True)
-class Shared:
+class Shared(Struct, frozen=True):
     """An object that belongs to a scope variable."""
 
     name: str
 
 
-@dataclass(frozen=True)
-class FunctionValue:
+class FunctionValue(Struct, frozen=True):
     """A function that is written in the code."""
 
     node: Node
@@ -50,8 +47,7 @@ class FunctionValue:
 Origin = OriginKind | Stored | Shared | FunctionValue
 
 
-@dataclass(frozen=True)
-class AbstractValue:
+class AbstractValue(Struct, frozen=True):
     """The origins of a value, and of what is `within` it at any depth.
 
     Numbers, booleans, null and undefined have no origin.

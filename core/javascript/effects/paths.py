@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.javascript.builtins import METHODS, OBJECT_MEMBERS
@@ -17,8 +17,7 @@ from mapfold.core.javascript.syntax import FUNCTIONS, child, descendants, parts,
 from mapfold.core.values.types import MISSING
 
 
-@dataclass(frozen=True)
-class Read:
+class Read(Struct, frozen=True):
     """One place where map reads a path of the document."""
 
     path: Path

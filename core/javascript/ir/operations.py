@@ -6,7 +6,7 @@ listed here, it is not defined, and the input must go to QuickJS.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 Kinds = frozenset[str]
 
@@ -26,8 +26,7 @@ ANY |= {"javascript", "javascriptWithScope", "minKey", "maxKey"}
 DATE_PARTS = ("FullYear", "Month", "Date", "Hours", "Minutes", "Seconds", "Milliseconds")
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(Struct, frozen=True):
     """An operation's type. `gives` is None if the kind of the result depends on the operands.
 
     The last operand may be `repeated`, and as many as are `optional` left out. An operation that

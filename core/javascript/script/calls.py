@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.javascript.nodes import arguments_of, members, method_of, receiver_of
@@ -15,8 +14,7 @@ STAGES = ("map", "reduce", "finalize")
 _DATABASE_METHODS = ("getSiblingDB", "getSisterDB", "getDB")
 
 
-@dataclass(frozen=True)
-class CallSite:
+class CallSite(Struct, frozen=True):
     """One `db.NAME.mapReduce(…)` or `db.runCommand({mapReduce: …})` in the text, or the like
     for `aggregate` or `find`.
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 
+from msgspec import Struct, field
 from tree_sitter import Node
 
 from mapfold.core.javascript.input_text import skeleton
@@ -29,8 +29,7 @@ from mapfold.core.javascript.syntax import (
 )
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(Struct, frozen=True):
     """A script up to its last step.
 
     `text` runs nothing after the last statement that may take a step. No step can follow that of

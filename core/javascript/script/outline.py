@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.errors import Error
@@ -33,8 +33,7 @@ from mapfold.core.values.types import MISSING
 _STAGE_NAME = re.compile(r"(map|reduce|finalize)(?:r|per|_?f|_?fn|_?func|_?function)?\d*", re.I)
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(Struct, frozen=True):
     """The lines of a function or of a call. `kind` is a stage's name, or "call"."""
 
     kind: str
@@ -43,8 +42,7 @@ class Band:
     last_line: int
 
 
-@dataclass(frozen=True)
-class WrittenValue:
+class WrittenValue(Struct, frozen=True):
     """Code that gives a value. `value` is `MISSING` unless the code is a literal."""
 
     text: str

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.javascript.input_text import open_brackets, skeleton
@@ -26,8 +26,7 @@ from mapfold.core.javascript.syntax import (
 from mapfold.core.values.types import Document
 
 
-@dataclass(frozen=True)
-class WrittenStage:
+class WrittenStage(Struct, frozen=True):
     """The bytes from `start` to `end`: a stage's `node`, or the comments that it is now.
 
     `name` is its operator, such as `$match`, or else the beginning of its code.
@@ -46,8 +45,7 @@ class WrittenStage:
         return self.node is not None
 
 
-@dataclass(frozen=True)
-class ListedStage:
+class ListedStage(Struct, frozen=True):
     """`index` is how many stages run before it, and `place` is its place among the written ones."""
 
     name: str

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import takewhile
 from time import perf_counter
+
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -24,8 +25,7 @@ _LEADING = ("$match", "$documents", "$geoNear", "$search", "$searchMeta", "$vect
 _SOURCES = (*_LEADING[1:], "$collStats", "$indexStats", "$sample")
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     """How many documents go in or come out, the first of them, and their fields' types."""
 
     count: int
@@ -33,8 +33,7 @@ class Side:
     fields: dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class StagePreview:
+class StagePreview(Struct, frozen=True):
     """`milliseconds` is the time of the pipeline up to and with this stage.
 
     With a `sample`, only that many documents went on after the first `sampled_after` stages. An

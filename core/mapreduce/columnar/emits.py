@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from mapfold.core.columnar.frame import Frame, owners_of
 from mapfold.core.columnar.ranks import classes, ranks
@@ -32,8 +33,7 @@ _RARE_SHARES = (
 )  # If rare kinds leave map without a term, their documents fail instead.
 
 
-@dataclass(frozen=True)
-class Emits:
+class Emits(Struct, frozen=True):
     """Calls of `emit`, in order: a column for each leaf of the key and of the value."""
 
     leaves: Mapping[Path, Column]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 
 import numpy as np
 import orjson
+from msgspec import Struct
 
 from mapfold.core.columnar.ranks import first_rows, ranks
 from mapfold.core.mapreduce.columnar.emits import Emits
@@ -18,8 +18,7 @@ from mapfold.core.store.columns.column import Array, Column, offsets_of
 _MOST_VALUES = 16  # Of one key. More might not fit in the heap beside those of its neighbours.
 
 
-@dataclass(frozen=True)
-class SortedGroups:
+class SortedGroups(Struct, frozen=True):
     """A run's emits in the order of their keys. Key `n` has those from `offsets[n]` on."""
 
     emits: Emits

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from time import perf_counter
 
 import numpy as np
 import orjson
+from msgspec import Struct
 
 from mapfold.core.columnar.frame import Frame, concatenated, paths_read, read_frames
 from mapfold.core.columnar.policy import is_forced
@@ -45,8 +45,7 @@ class DeclinedError(Exception):
     """The run must start again without columns, for this reason."""
 
 
-@dataclass(frozen=True)
-class ColumnMapper:
+class ColumnMapper(Struct, frozen=True):
     """The map stage on columns. `note(documents, seconds)` records work, and frees heap.
 
     `keep` is given the groups instead, if one frame holds the input and none of it fails.

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+
+from msgspec import Struct
 
 from mapfold.core.javascript.effects.fields import OWN_TEST
 from mapfold.core.javascript.fold import Aggregate, Fold
@@ -32,8 +34,7 @@ _EVALUATED = frozenset({*MEANINGS, *_FORMS.split()})
 _MERGED = ("sum", "sum or 0", "min", "max", "best")
 
 
-@dataclass(frozen=True)
-class MapTerms:
+class MapTerms(Struct, frozen=True):
     """What map emits for a `document` that passes `guard`. Each emit has the same `leaves`."""
 
     document: Term

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from msgspec import Struct
 
 from mapfold.core.columnar.frame import MOST_ROWS, owners_of
 from mapfold.core.javascript.ir.terms import Term
@@ -44,8 +45,7 @@ class RowContext:
         self.failed[self.documents[which]] = True
 
 
-@dataclass(frozen=True)
-class Items:
+class Items(Struct, frozen=True):
     """The items of an array in each row, in order. `owners` has each one's row."""
 
     owners: Array

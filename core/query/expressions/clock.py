@@ -9,11 +9,11 @@ from __future__ import annotations
 import functools
 import re
 import zoneinfo
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Any
 
 from bson import ObjectId, Timestamp
+from msgspec import Struct
 
 from mapfold.core.errors import Error
 from mapfold.core.query.expressions.operands import text, wrong
@@ -28,8 +28,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 _EARLY, _LATE = milliseconds(datetime(400, 1, 1)), milliseconds(datetime(9200, 1, 1))
 
 
-@dataclass(frozen=True, slots=True)
-class WallTime:
+class WallTime(Struct, frozen=True):
     """A date and time in some zone. The year of `local` is too low by `shift`."""
 
     local: datetime

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.store.batches import Fields, union
 from mapfold.core.values.types import MISSING, Document
@@ -13,8 +14,7 @@ Variables = dict[str, Any]
 Evaluate = Callable[[Document, Variables], Any]
 
 
-@dataclass(frozen=True)
-class Expression:
+class Expression(Struct, frozen=True):
     """A compiled expression.
 
     `evaluate` may return `MISSING`. Its result shares parts with its input: copy to change.

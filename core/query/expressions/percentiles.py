@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
+
+from msgspec import Struct
 
 from mapfold.core.errors import ErrorCode
 from mapfold.core.query.expressions.compiled import Expression, applied
@@ -17,8 +18,7 @@ from mapfold.core.values.types import NUMBERS, is_number
 _FIELDS = {"$median": ("input", "method"), "$percentile": ("input", "p", "method")}
 
 
-@dataclass(frozen=True)
-class Percentiles:
+class Percentiles(Struct, frozen=True):
     """The operands of either operator. `shares` is None for the median."""
 
     input: Expression

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from msgspec import Struct
+
 from mapfold.core.errors import Error
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
@@ -47,8 +49,7 @@ class Scope:
         return operands
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Struct, frozen=True):
     """An operator's named operands, with MongoDB's code for each way to get them wrong."""
 
     not_document: int

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from bson import MaxKey, MinKey, Regex
+from msgspec import Struct
 
 from mapfold.core.query.filters import Clause
 from mapfold.core.store.entries import Span
@@ -20,8 +20,7 @@ _NULL = sort_key(None)
 _LITERAL_START = re.compile(r"\^((?:[\w \-/:@,](?![*?{]))+)")
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(Struct, frozen=True):
     """The keys that start with anything from `low` to `high`, with or without each end."""
 
     low: bytes
@@ -38,8 +37,7 @@ class Interval:
         return Interval(inverted(self.high), inverted(self.low), self.has_high, self.has_low)
 
 
-@dataclass(frozen=True)
-class Bounds:
+class Bounds(Struct, frozen=True):
     """The `intervals` in which every match has a key. If `is_exact`, only matches have."""
 
     intervals: tuple[Interval, ...]

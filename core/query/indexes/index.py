@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
@@ -34,8 +35,7 @@ _Entries = tuple[list[bytes], Sequence[int]]  # Keys, and the number for each.
 _Row = dict[int, Any]  # One entry's values, by their place in the key.
 
 
-@dataclass(frozen=True)
-class Index:
+class Index(Struct, frozen=True, dict=True):
     collection: Collection
     stored: StoredIndex | None  # None for the index on `_id`.
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.bounds import BEYOND, Bounds, bounds_of, overlap
@@ -16,8 +17,7 @@ _MOST_SPANS = 10_000
 _KEYS_A_QUERY = 1000
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(Struct, frozen=True):
     """The `spans` of an index that hold every match, with one value in the first `fixed` fields."""
 
     index: Index

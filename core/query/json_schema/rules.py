@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
@@ -17,8 +18,7 @@ from mapfold.core.watch import Watch
 Rule = Callable[[Any], Document | None]
 
 
-@dataclass(frozen=True)
-class CompiledSchema:
+class CompiledSchema(Struct, frozen=True):
     """Each keyword's rule, with the types that it concerns. `labels` are title and description."""
 
     rules: list[tuple[str, Container[type] | None, Rule]]
@@ -33,8 +33,7 @@ class CompiledSchema:
         ]
 
 
-@dataclass(frozen=True)
-class Keyword:
+class Keyword(Struct, frozen=True):
     """One keyword of the schema `spec`, while that is compiled."""
 
     name: str

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
 from typing import Any
 
 from bson import Code
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.source import check_function
@@ -36,8 +36,7 @@ from mapfold.core.values.types import MISSING, is_number, whole
 Values = list[Any]
 
 
-@dataclass(frozen=True)
-class Accumulator:
+class Accumulator(Struct, frozen=True):
     """A compiled accumulator. `shrink` drops the values that can no longer matter to `finish`.
 
     Both also get the `parameter`, such as `n`, which is evaluated on the group's key.
@@ -46,7 +45,7 @@ class Accumulator:
     argument: Expression
     finish: Callable[[Values, Any], Any]
     shrink: Callable[[Values, Any], Values] = lambda values, parameter: values
-    parameter: Expression = constant(None)  # noqa: RUF009
+    parameter: Expression = constant(None)
 
 
 Build = Callable[[Any, Context], Accumulator]

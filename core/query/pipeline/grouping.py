@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from msgspec import Struct
+
 from mapfold.core.errors import Error
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression
@@ -29,8 +31,7 @@ class _Group:
     room: int = 64  # For so many more documents, before the lists are shrunk.
 
 
-@dataclass(frozen=True)
-class AccumulatedFields:
+class AccumulatedFields(Struct, frozen=True):
     """The accumulated fields of a group."""
 
     accumulators: dict[str, Accumulator]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
@@ -32,8 +33,7 @@ Key = Callable[[Any], bytes]
 _ARRAY = sort_key([])[:1]
 
 
-@dataclass(frozen=True)
-class JoinTable:
+class JoinTable(Struct, frozen=True, dict=True):
     """A lookup by key: an index, or else a hash table of the `fields` that `keys_of` reads."""
 
     context: Context

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from bson import ObjectId
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
@@ -114,8 +114,7 @@ def _batches(texts: Iterable[list[str]]) -> Iterator[list[Document]]:
     return (decode(f"[{','.join(batch)}]") for batch in texts)
 
 
-@dataclass(frozen=True)
-class _Merge:
+class _Merge(Struct, frozen=True):
     context: Context
     target: Namespace
     on: list[str]

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec import Struct
+
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.projection.parsing import id_first
@@ -49,8 +51,7 @@ def only(*fields: Fields) -> Needs:
     return lambda later: union(*fields)
 
 
-@dataclass(frozen=True)
-class PipelinePrefix:
+class PipelinePrefix(Struct, frozen=True):
     """The result of a pipeline's leading `stages`: `rows`, or the `numbers` to read instead."""
 
     stages: int
@@ -58,8 +59,7 @@ class PipelinePrefix:
     numbers: Sequence[int] = ()
 
 
-@dataclass(frozen=True)
-class Pipeline:
+class Pipeline(Struct, frozen=True):
     """Compiled stages. `on_columns` gets the scan and its stage count, and may run more."""
 
     stages: Sequence[Stage]
@@ -111,8 +111,7 @@ class Pipeline:
         return rest.over(map(id_first, documents) if fields and "_id" in fields else documents)
 
 
-@dataclass(frozen=True)
-class StageScope:
+class StageScope(Struct, frozen=True):
     """The context in which a stage is parsed. `namespace` is None without a collection."""
 
     context: Context

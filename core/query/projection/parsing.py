@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error
 from mapfold.core.query.context import Context
@@ -19,8 +20,7 @@ from mapfold.core.values.types import Document, is_number, is_true
 _ID = ("_id",)
 
 
-@dataclass(frozen=True)
-class Projection:
+class Projection(Struct, frozen=True):
     """A compiled projection. It needs only `fields`, if `_id` comes first among them.
 
     `reads` are enough where the order of the result's fields does not matter.

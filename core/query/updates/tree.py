@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, cmp_to_key
 from typing import Any
 
+from msgspec import Struct
+
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.updates.edit import Edit, Location, changed_id, described
@@ -19,8 +21,7 @@ MOST_PADDING = 1_500_000
 _NULL_BYTES = 3
 
 
-@dataclass(frozen=True)
-class LeafEdit:
+class LeafEdit(Struct, frozen=True):
     edit: Edit
     least_bytes: int = 0  # What the new value is sure to take, where the edit changes anything.
 

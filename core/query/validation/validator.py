@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
@@ -15,8 +15,7 @@ from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 
 
-@dataclass(frozen=True)
-class Validator:
+class Validator(Struct, frozen=True):
     """If it `is_moderate`, a document that is invalid already may change freely."""
 
     query: Document

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from bson import Int64
+from msgspec import Struct
 
 from mapfold.core.columnar.frame import either, padded
 from mapfold.core.columnar.ranks import (
@@ -59,8 +60,7 @@ class Inputs:
         return Inputs(self.groups, self.size, compacted(self.values), self.counts, order)
 
 
-@dataclass(frozen=True)
-class ColumnAccumulator:
+class ColumnAccumulator(Struct, frozen=True):
     """An accumulator on columns. `finish` makes a row per group of what `shrink` leaves."""
 
     shrink: Callable[[Inputs], Inputs]
@@ -141,8 +141,7 @@ def _distinct(inputs: Inputs, label: Callable[[Column], Array]) -> Inputs:
     return inputs.take(classes([inputs.groups, label(inputs.values)], len(inputs.groups))[1])
 
 
-@dataclass(frozen=True)
-class _Sums:
+class _Sums(Struct, frozen=True):
     """For each group, of its finite ints, longs and doubles. Other numbers are `odd`."""
 
     terms: list[Array]

@@ -7,11 +7,11 @@ meanwhile is read and reduced again.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import bson
 from bson.raw_bson import RawBSONDocument
+from msgspec import Struct
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -37,8 +37,7 @@ class _Change(NamedTuple):
     after: Document
 
 
-@dataclass(frozen=True)
-class Reduction:
+class Reduction(Struct, frozen=True):
     """The reducing of rows into a collection. `write` returns a reply with its `writeErrors`."""
 
     db: Database

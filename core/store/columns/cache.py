@@ -9,10 +9,10 @@ from __future__ import annotations
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import google_crc32c
 import orjson
+from msgspec import Struct
 
 from mapfold.core.store import column_cache
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
@@ -27,8 +27,7 @@ _PUT = "INSERT OR REPLACE INTO typed_column (collection, segment, path, checksum
 _PUT += " VALUES (?, ?, ?, ?, ?)"
 
 
-@dataclass(frozen=True)
-class SegmentChanges:
+class SegmentChanges(Struct, frozen=True):
     """A segment's writes since it was cached: the positions `changed` among at most `rows`."""
 
     rows: int

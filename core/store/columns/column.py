@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from bson import Int64, ObjectId
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from mapfold.core.values.stored import decode
@@ -114,8 +115,7 @@ class Entries:
         return result
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
+class Column(Struct, frozen=True, eq=False):
     """For each row, the position of its entry."""
 
     codes: Array

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from operator import methodcaller
 from time import perf_counter
 
 import numpy as np
 import orjson
+from msgspec import Struct
 
 from mapfold.core.store.batches import Batch, is_addressable, read_numbered, read_together
 from mapfold.core.store.collection import Collection
@@ -32,8 +32,7 @@ class UnsuitedError(Exception):
     """Columns cannot do this work. The caller does it on the documents instead."""
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(Struct, frozen=True):
     """The documents that have these `numbers`, in natural order, with a column for each path."""
 
     numbers: Array

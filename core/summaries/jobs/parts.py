@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """A field of the emitted value. In `add`, `{to}` is that field and `{x}` is one value.
 
     Reduce runs `merge` for each value, and then `finish`.

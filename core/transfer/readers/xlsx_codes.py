@@ -6,9 +6,10 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from xml.etree import ElementTree
+
+from msgspec import Struct
 
 from mapfold.core.transfer.readers.xlsx_archive import WorkbookArchive, column_number
 
@@ -77,8 +78,7 @@ def _cells(archive: WorkbookArchive, sheet: str) -> Iterator[tuple[int, int, Ele
                 element.clear()
 
 
-@dataclass(frozen=True)
-class _Section:
+class _Section(Struct, frozen=True):
     """One of the alternatives that semicolons separate in a format."""
 
     tokens: tuple[str, ...]

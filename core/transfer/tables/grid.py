@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
+
+from msgspec import Struct
 
 from mapfold.core.batching import in_batches
 from mapfold.core.transfer.options import ColumnType
@@ -36,8 +37,7 @@ class Block(NamedTuple):
         return map(TableRow, self.lines, self.cells)
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     """A table's cells. Each call of `blocks` is one pass over the rows that are not empty."""
 
     blocks: Callable[[], Generator[Block, None, None]]

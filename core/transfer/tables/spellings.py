@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, get_args
 
 from bson import ObjectId
+from msgspec import Struct
 
 from mapfold.core.errors import Error
 from mapfold.core.transfer.json_values import JsonValues
@@ -25,8 +25,7 @@ _BOOLEANS = {"true": True, "false": False}
 _ANSWERS = {**_BOOLEANS, "yes": True, "no": False, "y": True, "n": False, "1": True, "0": False}
 
 
-@dataclass(frozen=True, eq=False)
-class Spelling:
+class Spelling(Struct, frozen=True, eq=False):
     """One way to write a type's values. `read` gives None for a cell that is written otherwise.
 
     Spellings of one type differ in their `convention`, such as the decimal mark.

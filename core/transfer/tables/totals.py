@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from mapfold.core.advice import Advice, Note
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.grid import TableRow
@@ -24,8 +26,7 @@ _SAYING = re.compile(r"[^\W0]")  # A dash or a zero says nothing.
 _READERS = (number_reader("point", insist=True), number_reader("comma", insist=True))
 
 
-@dataclass(frozen=True)
-class Footer:
+class Footer(Struct, frozen=True):
     """What to leave out of a table: so many `rows` at the end, and the lines of `subtotals`."""
 
     rows: int = 0

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bson import Int64
+from msgspec import Struct
 
 from mapfold.core.transfer.options import ColumnType, DateOrder
 from mapfold.core.transfer.tables.grid import TableRow
@@ -20,8 +20,7 @@ class Cast(NamedTuple):
     make: Callable[[Any], Any]
 
 
-@dataclass(frozen=True)
-class Declared:
+class Declared(Struct, frozen=True):
     """What a header says about a column's type."""
 
     type: ColumnType | None = None

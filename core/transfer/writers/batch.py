@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.batching import in_batches
 from mapfold.core.database import Database
@@ -16,8 +17,7 @@ _BATCH_CHARACTERS = 2**16
 _MOST_DOCUMENTS = 1000
 
 
-@dataclass(frozen=True)
-class RowBatch:
+class RowBatch(Struct, frozen=True):
     """`count` rows that follow `before` others. Text is an array in the stored form."""
 
     rows: list[Document] | str
@@ -29,8 +29,7 @@ class RowBatch:
         return documents
 
 
-@dataclass(frozen=True)
-class ExportQuery:
+class ExportQuery(Struct, frozen=True):
     """The documents of a `find` or an `aggregate`. A workspace can find them as stored text."""
 
     database: Database

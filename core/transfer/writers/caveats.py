@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class ExportNotes:
+class ExportNotes(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     excel_would_change: tuple[str, ...] = ()
 

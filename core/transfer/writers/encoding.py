@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.transfer.parallel import in_workers
 from mapfold.core.transfer.writers.batch import RowBatch
@@ -19,8 +20,7 @@ WARM_UP_AFTER = 2 * 2**20
 WORKERS_AFTER = 12 * 2**20
 
 
-@dataclass(frozen=True)
-class Encoded:
+class Encoded(Struct, frozen=True):
     """A format's piece, with the number of documents that went in and of rows that came out."""
 
     piece: Any
@@ -28,8 +28,7 @@ class Encoded:
     rows: int
 
 
-@dataclass(frozen=True)
-class Encoder:
+class Encoder(Struct, frozen=True):
     encode_rows: Callable[[RowBatch, ExportProjection], Any]
     shape: ExportProjection
 

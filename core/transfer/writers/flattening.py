@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice, repeat
 from operator import itemgetter
 from typing import Any
 
 import orjson
+from msgspec import Struct
 
 from mapfold.core.field_order import FieldOrder, merged_order
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text, object_id_text
@@ -27,8 +27,7 @@ _MOST_CELLS = 2**19
 _NO_FIELDS: Document = {}
 
 
-@dataclass(frozen=True)
-class FlatColumn:
+class FlatColumn(Struct, frozen=True):
     """A path's value in each row: a plain one, an empty array or object, or `MISSING`.
 
     `mimics_array` says that the path leads through a nested object's field called 0.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import repeat
 from operator import is_
 from typing import Any, Generic, Self, TypeVar
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.field_order import FieldOrder
@@ -28,8 +29,7 @@ _DOTTED = "a field with a dot in its name and a nested field"
 Body = TypeVar("Body")
 
 
-@dataclass(frozen=True)
-class TablePart(Generic[Body]):
+class TablePart(Struct, Generic[Body], frozen=True):
     """Some rows, in the columns that they alone need. `body` has them as their format likes."""
 
     height: int

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 _WIDTH = 80
 
@@ -32,8 +33,7 @@ def pairs(spell: Callable[[str], str], document: dict[str, Any]) -> Bracketed:
     )
 
 
-@dataclass(frozen=True)
-class Notation:
+class Notation(Struct, frozen=True):
     """A language's literals."""
 
     scalar: Callable[[Any], str]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Container
-from dataclasses import dataclass
 from typing import Any, Self
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.translate.languages.layout import Notation
@@ -20,8 +21,7 @@ TYPED_OPTIONS = (
 _COUNTS = ("skip", "limit", "batchSize", "maxTimeMS")
 
 
-@dataclass(frozen=True)
-class DriverCall:
+class DriverCall(Struct, frozen=True):
     """`subject` is the pipeline or the filter. An empty `database` is the program's own `db`."""
 
     verb: str

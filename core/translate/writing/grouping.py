@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.rules.building import (
@@ -49,8 +51,7 @@ _HOLDS_ALL = "$push holds all of a key's values, which MongoDB limits to 100 MB.
 _TIES = "Where values tie for the best, $top takes their documents in the order of _id."
 
 
-@dataclass(frozen=True)
-class _Rows:
+class _Rows(Struct, frozen=True):
     """A list with `item` for each of the key's emits that passes `test`."""
 
     item: Term

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from mapfold.core.javascript.ir.reading.sorting import sorted_by
 from mapfold.core.javascript.ir.rules.building import cond, make, substitute
@@ -10,8 +10,7 @@ from mapfold.core.javascript.ir.rules.idioms import field_choice
 from mapfold.core.javascript.ir.terms import FALSE, ONE, TRUE, ZERO, Term, const
 
 
-@dataclass(frozen=True)
-class TopOrder:
+class TopOrder(Struct, frozen=True):
     """A choice of the best values by sort `keys`. `ties` is -1 if the last of equals wins."""
 
     keys: dict[Term, int]

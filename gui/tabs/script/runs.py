@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.browsing.rows import Rows
@@ -20,8 +21,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.document import ScriptDocument
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(Struct, frozen=True):
     """Rows to compare later ones with."""
 
     title: str

@@ -8,7 +8,8 @@ Lists and sets are left unfolded, since merging them early saves no time.
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from mapfold.core.javascript.fold import Aggregate, Fold
 from mapfold.core.javascript.functions import Functions
@@ -42,8 +43,7 @@ def fold_of(functions: Functions) -> Fold | None:
     return None
 
 
-@dataclass(frozen=True)
-class _Prover:
+class _Prover(Struct, frozen=True):
     functions: Functions
     names: list[str]  # Of every field that reduce mentions.
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from mapfold.core.javascript.ir.operations import ARRAY
@@ -26,8 +26,7 @@ _DEEPEST = 12
 _DEFAULTS = ("assignment_pattern", "object_assignment_pattern")
 
 
-@dataclass(frozen=True, eq=False)
-class Closure:
+class Closure(Struct, frozen=True, eq=False):
     """A function, with the variables that were in scope where it was made."""
 
     node: Node

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
+
+from msgspec import Struct
 
 from mapfold.core.javascript.ir.reading.store import GUARD, Store, SymbolicStore
 from mapfold.core.javascript.ir.rules.building import cond, make, negated
@@ -14,8 +15,7 @@ from mapfold.core.javascript.ir.terms import THROWN, UNDEFINED, Term
 How = Literal["next", "continue", "break", "return", "throw"]
 
 
-@dataclass(frozen=True)
-class Exit:
+class Exit(Struct, frozen=True):
     """The end of one path through some statements, with the variables as they then are."""
 
     how: How
@@ -23,8 +23,7 @@ class Exit:
     value: Term = UNDEFINED
 
 
-@dataclass(frozen=True)
-class Fork:
+class Fork(Struct, frozen=True):
     """Paths that part at a test."""
 
     test: Term

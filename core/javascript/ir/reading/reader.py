@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bson import Code, Regex
+from msgspec import Struct
 
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.reading import calls
@@ -41,8 +42,7 @@ class GuardedTerm:
         return FALSE if self.usage.changes_first else self.guard
 
 
-@dataclass(frozen=True)
-class IrReader:
+class IrReader(Struct, frozen=True):
     """The front end of the IR, for one job.
 
     The terms hold for any value, of its present shape, of a variable that is in `parameters`.

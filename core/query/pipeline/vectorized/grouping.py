@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from mapfold.core.columnar.frame import Frame
 from mapfold.core.columnar.ranks import NULLS, NUMERIC, classes, identity_labels, is_among, ranks
@@ -41,8 +41,7 @@ _WITH_INPUT = ("$minN", "$maxN", "$firstN", "$lastN", "$median", "$percentile")
 _WITH_OPERAND = ("$stdDevPop", "$stdDevSamp", "$mergeObjects")
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(Struct, frozen=True):
     """Groups in the order of their first appearance. Until a merge, some may have equal keys."""
 
     keys: list[Column]
@@ -53,8 +52,7 @@ class _Part:
         return len(self.keys[0]) + sum(len(each.groups) for each in self.inputs)
 
 
-@dataclass(frozen=True)
-class _Field:
+class _Field(Struct, frozen=True):
     """An accumulated field."""
 
     values: Compute
@@ -66,8 +64,7 @@ class _Field:
         return self.accumulator.shrink(inputs).compacted()
 
 
-@dataclass(frozen=True)
-class GroupAggregation:
+class GroupAggregation(Struct, frozen=True):
     """A key of one value, or of several with `names`, and accumulators by their fields."""
 
     keys: list[Compute]

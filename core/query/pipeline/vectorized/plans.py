@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from mapfold.core.columnar.frame import Frame, concatenated, frame_of, paths_read, read_frames
 from mapfold.core.columnar.sorting import leading_rows, sorted_runs
@@ -36,8 +36,7 @@ Step = Callable[[Frames], Frames]  # It gets at least one frame, and gives at le
 _SELECTING = ("$match", "$sort", "$skip", "$limit")
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """Steps for the first `stages`. If they end in groups, `fields` are those of a group."""
 
     steps: tuple[Step, ...]

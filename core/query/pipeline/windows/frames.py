@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
@@ -20,16 +21,14 @@ from mapfold.core.values.types import DATES, Document, is_number, whole
 _MALFORMED = ErrorCode.FailedToParse
 
 
-@dataclass(frozen=True)
-class Partition:
+class Partition(Struct, frozen=True):
     """Documents in their sort order. `places` has each one's value of the first sort field."""
 
     documents: list[Document]
     places: list[Any]
 
 
-@dataclass(frozen=True)
-class WindowBounds:
+class WindowBounds(Struct, frozen=True):
     """Offsets from a document: in documents, or if it `is_range` in values. None is unbounded.
 
     A bound that `is_current` stops at the document itself, where an offset of 0 takes in its ties.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
@@ -18,8 +19,7 @@ from mapfold.core.values.types import Document
 MALFORMED = ErrorCode.FailedToParse
 
 
-@dataclass(frozen=True)
-class WindowCall:
+class WindowCall(Struct, frozen=True):
     """An operator's name and operand, with its window if it has one, and the stage's order."""
 
     name: str
@@ -55,8 +55,7 @@ class WindowCall:
             raise Error(code, f"{self.name} needs a sortBy{' of one field' if is_single else ''}")
 
 
-@dataclass(frozen=True)
-class WindowOperator:
+class WindowOperator(Struct, frozen=True):
     """`compute` gets each document's value of `argument`, and gives each one's result."""
 
     argument: Expression

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QTreeWidget, QTreeWidgetItem
@@ -29,8 +29,7 @@ _COLOURS = {
 _Role = Qt.ItemDataRole
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """A named value, which was `before` if it has just changed.
 
     More of its members can be fetched along `path`, if it has one. It may do something when it is

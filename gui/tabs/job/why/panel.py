@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
+from msgspec import Struct
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.browsing.places import is_nested
@@ -21,8 +21,7 @@ from mapfold.gui.tabs.job.insight.panel import Panel
 _GAP = Span("     ")
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(Struct, frozen=True):
     """A cause, with its document if that still exists."""
 
     cause: Cause
