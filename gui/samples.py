@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Container
 
 from mapfold.core.jobs.library import SavedJob
-from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
 from mapfold.gui.theme import RESOURCES
 
@@ -24,6 +23,8 @@ def has_samples(collections: Container[str], jobs: Container[str]) -> bool:
 
 def add_samples(workspace: Workspace) -> None:
     """Add those that are absent, and leave alone whatever has a sample's name."""
+    from mapfold.core.transfer.importing import import_file  # Few starts need the readers.
+
     database = workspace.database
     present = {found["name"] for found in database.rows(database.command({"listCollections": 1}))}
     for name, path in _COLLECTIONS.items():

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import ExitStack
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QMargins, QSettings, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -48,13 +50,14 @@ from mapfold.gui.tabs.opening import add_script, open_scripts
 from mapfold.gui.tabs.script.renaming import RenameFollower
 from mapfold.gui.tabs.tab_row import TabRow
 from mapfold.gui.tabs.tab_widget import Tabs
-from mapfold.gui.transfer.copies import CopyDialog
 from mapfold.gui.transfer.dumps import Dumps
 from mapfold.gui.transfer.exports import Exports
-from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.placeholder import Placeholder
+
+if TYPE_CHECKING:
+    from mapfold.gui.transfer.imports import Imports
 
 _FIRST_STEPS = (Action.IMPORT, Action.SUMMARISE, Action.NEW_JOB, Action.ADD_SAMPLES, Action.TOUR)
 _SIZE = QSize(1280, 800)
@@ -79,7 +82,7 @@ class Window(QMainWindow):
         self.console = Console(state, self.commands)
         self.serving = ServingButton(state, self.commands)
         self.tab_row = TabRow(self.tabs, self.serving)
-        self.imports = Imports(state, self.transfers, self)
+        self._scratch = ExitStack()
         self.exports = Exports(state, self.transfers, self)
         self.maintenance = MaintenanceActions(state, self.transfers, self.console, self)
         self.opener = Opener(self.tabs)
@@ -121,6 +124,12 @@ class Window(QMainWindow):
         self._follow_tabs()
         self.state.contents.refresh(self._restore)
 
+    @cached_property
+    def imports(self) -> Imports:
+        from mapfold.gui.transfer.imports import Imports  # The window starts without the readers.
+
+        return Imports(self.state, self.transfers, self._scratch, self)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
@@ -142,7 +151,7 @@ class Window(QMainWindow):
         self.state.close()
         self.console.end()
         self.serving.end()
-        self.imports.close()
+        self._scratch.close()
         self.tabs.discard_all()
         self.closed.emit()
 
@@ -210,6 +219,9 @@ class Window(QMainWindow):
     def _enabled_actions(self) -> Handlers:
         """The focused widget overrides the current tab, and that overrides the window."""
         own: Handlers = {
+            Action.IMPORT: lambda: self.imports.ask_for_files(),
+            Action.IMPORT_DUMP: lambda: self.imports.ask_for_dump(),
+            Action.IMPORT_PASTED: lambda: self.imports.paste(),
             Action.REFRESH: self._refresh,
             Action.PALETTE: self._show_palette,
             Action.SHORTCUTS: lambda: Palette(self, "Keyboard shortcuts", shortcuts()).open(),
@@ -226,7 +238,6 @@ class Window(QMainWindow):
             self.opener.enabled_actions(),
             self.connection_actions.enabled_actions(),
             self.databases.enabled_actions(tab.source if (tab := self.tabs.current) else None),
-            self.imports.enabled_actions(),
             self.maintenance.enabled_actions(),
             self.serving.enabled_actions(),
             self.console.enabled_actions(),
@@ -239,11 +250,15 @@ class Window(QMainWindow):
             return {}
         filing: dict[Action, Callable[[], object]] = {}
         if isinstance(source := tab.subject, Namespace):
-            copy = partial(CopyDialog, self.state, self.transfers, source)
-            filing[Action.COPY_TO] = lambda: copy(tab.query_text, self).open()
+            filing[Action.COPY_TO] = lambda: self._ask_to_copy(source, tab.query_text)
         elif isinstance(source, JobName):
             filing[Action.MOVE_JOB] = partial(self.browser.jobs.ask_for_folder, source.name)
         return combined(self.tabs.enabled_actions(), self.exports.enabled_actions(tab), filing)
+
+    def _ask_to_copy(self, source: Namespace, query: str) -> None:
+        from mapfold.gui.transfer.copies import CopyDialog
+
+        CopyDialog(self.state, self.transfers, source, query, self).open()
 
     def _editing_actions(self) -> Handlers:
         return self.console.editing_actions() or self._editing.enabled_actions()

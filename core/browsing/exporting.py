@@ -9,29 +9,23 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
-from msgspec import Struct
-
-from mapfold.core.browsing.sources import ColumnSort, DocumentSource, Query
+from mapfold.core.browsing.sources import Query, SortedSource
 from mapfold.core.transfer.export_options import ExportOptions
 from mapfold.core.transfer.export_preview import ExportSample
 from mapfold.core.transfer.exporting import ExportReport, export_file
 from mapfold.core.watch import Watch
 
 
-class ExportRows(Struct, frozen=True):
-    source: DocumentSource
-    order: ColumnSort | None = None
-
-    def sample(self, watch: Watch) -> ExportSample:
-        with closing(self.source.documents(self.order, watch)) as documents:
-            return ExportSample.of(documents)
+def sample_of(rows: SortedSource, watch: Watch) -> ExportSample:
+    with closing(rows.source.documents(rows.order, watch)) as documents:
+        return ExportSample.of(documents)
 
 
 @dataclass(frozen=True)
 class PendingExport:
     """All that was chosen. `total` is the number of documents, or 0 if that is not known."""
 
-    rows: ExportRows
+    rows: SortedSource
     path: Path
     format: str
     options: ExportOptions

@@ -30,6 +30,11 @@ class DocumentSource(Protocol):
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents: ...
 
 
+class SortedSource(Struct, frozen=True):
+    source: DocumentSource
+    order: ColumnSort | None = None
+
+
 @dataclass(frozen=True)
 class Query:
     """The documents of a collection that match a filter. A `limit` of 0 is none.

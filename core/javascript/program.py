@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from mapfold.core.javascript.effects.summary import Effects, effects_of
 from mapfold.core.javascript.fold import Fold
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.ir.folds.proof import fold_of
 from mapfold.core.values.stored import decode, encode
 
 _LARGEST_KEPT = 2**20
@@ -27,6 +26,8 @@ class Program:
     @cached_property
     def fold(self) -> Fold | None:
         """How `emit` may combine values, if that provably changes neither rows nor errors."""
+        from mapfold.core.javascript.ir.folds.proof import fold_of  # The IR is slow to load.
+
         effects = self.effects
         if not (effects.keys_are_independent and effects.emits_plainly and effects.emits_data):
             return None

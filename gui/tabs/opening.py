@@ -24,7 +24,7 @@ from mapfold.gui.tabs.script.tab import ScriptTab
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 
-if TYPE_CHECKING:  # The window starts sooner without it.
+if TYPE_CHECKING:
     from mapfold.gui.tabs.pipeline.tab import PipelineTab
 
 
@@ -45,15 +45,19 @@ def add_script(
         tab = job = JobTab(*parts)
         job.translated.connect(partial(_open_translation, tabs))
     else:
-        from mapfold.gui.tabs.pipeline.tab import PipelineTab
-
-        tab = pipeline = PipelineTab(*parts, partial(_draft_by, tabs))
+        tab = pipeline = _pipeline_tab()(*parts, partial(_draft_by, tabs))
         pipeline.view_saved.connect(tabs.open)
         pipeline.job_wanted.connect(lambda: _open_origin(tabs, pipeline))
     tab.storage.duplicated.connect(lambda name: tabs.open(JobName(name)))
     tab.code.file_wanted.connect(lambda path, line: open_scripts(tabs, [path], line))
     tabs.add(tab)
     return tab
+
+
+def _pipeline_tab() -> type[PipelineTab]:
+    from mapfold.gui.tabs.pipeline.tab import PipelineTab  # The window starts sooner without it.
+
+    return PipelineTab
 
 
 def open_scripts(tabs: Tabs, paths: list[Path], line: int | None = None) -> None:
@@ -77,17 +81,16 @@ def _show_file(tabs: Tabs, line: int | None, file: ScriptFile) -> None:
 
 def _open_translation(tabs: Tabs, script: Script, origin: Origin, rows: int) -> None:
     """One that is open as it was translated is shown again."""
-    from mapfold.gui.tabs.pipeline.tab import PipelineTab
-
+    pipeline_tab = _pipeline_tab()
     alike = (
         tab
         for tab in tabs.all
-        if isinstance(tab, PipelineTab)
+        if isinstance(tab, pipeline_tab)
         and (tab.verifier.origin, tab.document.script.text) == (origin, script.text)
     )
     title = f"{origin.title.removesuffix('.js')} pipeline"
     tab = next(alike, None) or add_script(tabs, script, None, title, "pipeline")
-    assert isinstance(tab, PipelineTab)
+    assert isinstance(tab, pipeline_tab)
     tabs.setCurrentWidget(tab)
     tab.show_translation(origin, rows)
 

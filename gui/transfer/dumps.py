@@ -10,7 +10,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.namespace import Namespace
-from mapfold.core.transfer.dumping import DumpReport, dump_databases
 from mapfold.core.watch import Watch
 from mapfold.core.wording import unused_name
 from mapfold.gui.actions import Action, Handlers
@@ -34,6 +33,8 @@ class Dumps:
 
     def _start(self, place: Namespace, name: str, chosen: list[Path]) -> None:
         """The dump gets a new folder in the chosen one, so it replaces nothing."""
+        from mapfold.core.transfer.dumping import DumpReport, dump_databases
+
         db, notifications = self._state.servers.database_of(place), self._state.notifications
         stem = re.sub(r"[^\w-]+", "_", f"dump-{name}-{date.today()}")
 

@@ -11,8 +11,9 @@ from PySide6.QtCore import QMargins, QSettings, QSize
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, Column
-from mapfold.core.browsing.exporting import ExportRows, PendingExport
+from mapfold.core.browsing.exporting import PendingExport, sample_of
 from mapfold.core.browsing.refining import size_of
+from mapfold.core.browsing.sources import SortedSource
 from mapfold.core.errors import Error
 from mapfold.core.transfer.export_options import ExportOptions
 from mapfold.core.transfer.export_preview import ExportPreview, ExportSample, preview_export
@@ -45,7 +46,7 @@ class ExportDialog(Dialog):
         self,
         tasks: Tasks,
         name: str,
-        choices: Mapping[str, ExportRows],
+        choices: Mapping[str, SortedSource],
         shown: Sequence[Column],
         hidden: Sequence[Column],
         parent: QWidget,
@@ -102,7 +103,7 @@ class ExportDialog(Dialog):
     def _read(self) -> None:
         rows = self._choices[self.rows.chosen]
         self._sample = self._total = None
-        self._sampling.start(rows.sample, self._take_sample, self._fail)
+        self._sampling.start(partial(sample_of, rows), self._take_sample, self._fail)
         self._counting.start(partial(size_of, rows.source), self._take_total)
         self.preview.say("Reading…")
         self._follow()

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.browsing.cells import Column
-from mapfold.core.browsing.exporting import ExportRows, PendingExport
 from mapfold.core.browsing.rows import Rows
-from mapfold.core.browsing.sources import Query
+from mapfold.core.browsing.sources import Query, SortedSource
 from mapfold.core.namespace import Namespace
-from mapfold.core.transfer.exporting import ExportReport
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.transfer.advice import reworded
-from mapfold.gui.transfer.export_dialog import ExportDialog
 from mapfold.gui.transfer.queue import TransferQueue
+
+if TYPE_CHECKING:  # The window starts without the writers and readers.
+    from mapfold.core.browsing.exporting import PendingExport
+    from mapfold.core.transfer.exporting import ExportReport
 
 _WHOLE = "The whole collection"
 
@@ -44,16 +46,16 @@ class Exports:
         """Every document and field, whatever a tab shows of them."""
         return {Action.EXPORT: lambda: self._ask(namespace.label, {_WHOLE: self._whole(namespace)})}
 
-    def _whole(self, namespace: Namespace) -> ExportRows:
-        return ExportRows(Query(self._state.servers.database_of(namespace), namespace))
+    def _whole(self, namespace: Namespace) -> SortedSource:
+        return SortedSource(Query(self._state.servers.database_of(namespace), namespace))
 
     def _ask_for_view(self, view: DocumentView, tab: Tab, selection_first: bool = False) -> None:
         source, order = view.model.source, view.model.order
         assert source is not None
         assert view.source is not None
-        in_view = ExportRows(source, order)
+        in_view = SortedSource(source, order)
         if source is not view.source:
-            choices = {"The rows in view": in_view, "All rows": ExportRows(view.source)}
+            choices = {"The rows in view": in_view, "All rows": SortedSource(view.source)}
         elif not (isinstance(source, Query) and source.namespace == tab.subject):
             choices = {"All rows": in_view}
         elif source.filter or source.projection or source.skip or source.limit:
@@ -62,17 +64,19 @@ class Exports:
             choices = {_WHOLE: in_view}
         if view.has_selection:
             rows = view.selected_documents()
-            selected = {counted(len(rows), "selected row"): ExportRows(Rows(rows))}
+            selected = {counted(len(rows), "selected row"): SortedSource(Rows(rows))}
             choices = selected | choices if selection_first else choices | selected
         self._ask(tab.title.removesuffix(".js"), choices, view.shown_columns, view.hidden_columns)
 
     def _ask(
         self,
         name: str,
-        choices: dict[str, ExportRows],
+        choices: dict[str, SortedSource],
         shown: Sequence[Column] = (),
         hidden: Sequence[Column] = (),
     ) -> None:
+        from mapfold.gui.transfer.export_dialog import ExportDialog
+
         dialog = ExportDialog(self._state.tasks, name, choices, shown, hidden, self._window)
         dialog.chosen.connect(self._start)
         dialog.open()

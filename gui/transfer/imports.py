@@ -20,7 +20,6 @@ from mapfold.core.transfer.inventory import IMPORT_SUFFIXES, ImportItem, Invento
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, unused_name
-from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import reworded
@@ -35,26 +34,25 @@ _SHARED_OPTIONS = ("encoding", "separator", "decimal", "date_order", "missing", 
 
 
 class Imports:
-    def __init__(self, state: WindowState, queue: TransferQueue, window: QWidget) -> None:
+    """A window's imports. Pasted texts and unpacked files last as long as `scratch`."""
+
+    def __init__(
+        self, state: WindowState, queue: TransferQueue, scratch: ExitStack, window: QWidget
+    ) -> None:
         self._state, self._fail = state, state.notifications.error
         self._queue = queue
         self._window = window
         self._waiting: deque[PendingImport] = deque()
         self._views: list[ImportItem] = []
         self._asking: set[ImportDialog] = set()
-        self._scratch = ExitStack()  # Pasted texts and unpacked files.
+        self._scratch = scratch
 
-    def enabled_actions(self) -> Handlers:
+    def ask_for_files(self) -> None:
         kinds = f"Data ({' '.join(f'*{suffix}' for suffix in IMPORT_SUFFIXES)})"
-        return {
-            Action.IMPORT: partial(
-                file_dialogs.ask_files, self._window, "Import data", kinds, self.add_files
-            ),
-            Action.IMPORT_DUMP: partial(
-                file_dialogs.ask_folder, self._window, "Import a mongodump folder", self.add_files
-            ),
-            Action.IMPORT_PASTED: self._paste,
-        }
+        file_dialogs.ask_files(self._window, "Import data", kinds, self.add_files)
+
+    def ask_for_dump(self) -> None:
+        file_dialogs.ask_folder(self._window, "Import a mongodump folder", self.add_files)
 
     def add_files(self, paths: list[Path]) -> None:
         def look(watch: Watch) -> list[Inventory | Error]:
@@ -101,10 +99,7 @@ class Imports:
         self._waiting += files
         self._ask_about_next()
 
-    def close(self) -> None:
-        self._scratch.close()
-
-    def _paste(self) -> None:
+    def paste(self) -> None:
         copied = QApplication.clipboard().mimeData() or QMimeData()
         if files := [Path(url.toLocalFile()) for url in copied.urls() if url.isLocalFile()]:
             self.add_files(files)

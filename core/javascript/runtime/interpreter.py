@@ -5,7 +5,9 @@ from __future__ import annotations
 import functools
 import json
 import re
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from importlib import resources
 from typing import Any
@@ -25,6 +27,7 @@ _ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false }
 _WHOLE_DOUBLE_END = re.compile(r"\.0(?=[,}\]])")
 _INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
 _MOST_CHARACTERS = 4 * 2**20
+_CONTEXTS_AHEAD = 3  # Compiling the engine takes longer than a small job does.
 _quoted = functools.lru_cache(maxsize=4)(json.dumps)
 
 # A stage, a function's source, and the stored text of `[this, arguments]`.
@@ -32,7 +35,8 @@ Call = tuple[str, str, str]
 
 # A context in which nothing has run, and the function that starts its program.
 _Compiled = tuple[quickjs.Context, Callable[[], Any]]
-_compiled_ahead: dict[str, _Compiled] = {}
+_compiled_ahead: defaultdict[str, deque[Future[_Compiled]]] = defaultdict(deque)
+_compilers = ThreadPoolExecutor(_CONTEXTS_AHEAD)  # QuickJS releases the GIL.
 
 
 class Interpreter:
@@ -50,8 +54,8 @@ class Interpreter:
         services: Mapping[str, Callable[..., Any]] | None = None,
         extra_edits: Instrumentation | None = None,
     ) -> None:
-        ready = _compiled_ahead.pop(program, None)
-        self._context, start = ready or _compiled(program)
+        ahead = _compiled_ahead[program]
+        self._context, start = ahead.popleft().result() if ahead else _compiled(program)
         # A trial's observers keep references to lists, so only a run may grow them in place.
         instrument = functools.partial(
             instrumented, extra_edits=extra_edits, appends_in_place=program == "engine"
@@ -138,8 +142,10 @@ class Interpreter:
 
 
 def compile_ahead(program: str) -> None:
-    """Do most of the work of this thread's next `Interpreter` now, while nothing waits for it."""
-    _compiled_ahead[program] = _compiled(program)
+    """Have threads do most of the work of making this program's next interpreters."""
+    ahead = _compiled_ahead[program]
+    while len(ahead) < _CONTEXTS_AHEAD:
+        ahead.append(_compilers.submit(_compiled, program))
 
 
 def _compiled(program: str) -> _Compiled:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from bson import ObjectId
 
@@ -18,7 +19,7 @@ from mapfold.core.transfer.writers.flattening import FlatColumn
 from mapfold.core.transfer.writers.pending_table import EXCEL_CELL
 from mapfold.core.values.types import NUMBERS, is_number
 
-_SPELLINGS = spellings(None, ImportOptions())
+_spellings = cache(partial(spellings, None, ImportOptions()))
 _LONG_NUMBER = re.compile(r"-?\d{16,}")
 _CODE = re.compile(
     r"0\d+|\d{12,}|\d+[eE]\d+|\d+\.\d*0"  # 00501, 1.23E+11, 5E92, version 1.10
@@ -98,12 +99,12 @@ class CsvCells:
                 return
 
     def _find_lookalikes(self, column: FlatColumn, cells: list[str]) -> None:
-        fitting = self.lookalikes.get(column.path, set(range(len(_SPELLINGS))))
+        fitting = self.lookalikes.get(column.path, set(range(len(_spellings()))))
         tried = {""}
         for value, cell in zip(column.values, cells, strict=True):
             if isinstance(value, str) and (text := cell.strip()) not in tried:
                 tried.add(text)
-                fitting = {n for n in fitting if _SPELLINGS[n].read(text) is not None}
+                fitting = {n for n in fitting if _spellings()[n].read(text) is not None}
                 self.lookalikes[column.path] = fitting
                 if not fitting:
                     return
