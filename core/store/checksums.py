@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sqlite3
 import threading
-import zlib
 from collections.abc import Iterable
+
+from zlib_ng.zlib_ng import crc32
 
 # SQL over a row of documents.
 CHECKSUM = "crc32(CAST(body AS BLOB))"
@@ -19,7 +20,7 @@ _met = threading.local()
 
 
 def checksums(bodies: Iterable[str]) -> list[int]:
-    return list(map(zlib.crc32, map(str.encode, bodies)))
+    return list(map(crc32, map(str.encode, bodies)))
 
 
 def verified(condition: str) -> str:
@@ -43,7 +44,7 @@ def take_damaged() -> int | str | None:
 
 
 def add_functions(connection: sqlite3.Connection) -> None:
-    connection.create_function("crc32", -1, zlib.crc32, deterministic=True)
+    connection.create_function("crc32", -1, crc32, deterministic=True)
     connection.create_function("damaged", 1, _fail)
 
 

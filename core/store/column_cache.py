@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sqlite3
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
+
+from zlib_ng.zlib_ng import crc32
 
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.faults import ignoring_damage
@@ -77,4 +78,4 @@ def forget(collection: Collection, block: int) -> None:
 
 def _checksum(collection: Collection, block: int, field: bytes, text: bytes) -> int:
     """It covers the column's place too, so that none passes for another."""
-    return zlib.crc32(text, zlib.crc32(b"%d %d %b" % (collection.id, block, field)))
+    return crc32(text, crc32(b"%d %d %b" % (collection.id, block, field)))

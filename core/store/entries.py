@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -10,6 +9,7 @@ from itertools import groupby, starmap
 from operator import itemgetter
 
 from msgspec import Struct
+from zlib_ng.zlib_ng import crc32
 
 from mapfold.core.store import journal, ordering
 from mapfold.core.store.collection import Collection, StoredDocument, StoredIndex
@@ -94,7 +94,7 @@ class IndexEntries(Struct, frozen=True):
     def _add(self, keys: list[bytes], numbers: list[int]) -> Entry | None:
         if ordering.is_broken_by(self.file, self.table, keys, numbers):
             ordering.unmark(self.file, self.table)
-        columns = (list(map(bytearray, keys)), numbers, list(map(zlib.crc32, keys, numbers)))
+        columns = (list(map(bytearray, keys)), numbers, list(map(crc32, keys, numbers)))
         count = self.file.insert_columns(self.table, columns)
         return (keys[count], numbers[count]) if count < len(keys) else None
 

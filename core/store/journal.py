@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -10,6 +9,7 @@ from typing import Any
 
 import orjson
 from peewee import fn
+from zlib_ng.zlib_ng import crc32
 
 from mapfold.core.errors import Error
 from mapfold.core.store.collection import Collection
@@ -62,7 +62,7 @@ def record(collection: Collection, kind: str, *facts: Any) -> None:
 
 
 def fingerprint(body: str | None) -> int | None:
-    return None if body is None else len(body) << 32 | zlib.crc32(body.encode())
+    return None if body is None else len(body) << 32 | crc32(body.encode())
 
 
 def collection_ids(file: WorkspaceFile, token: str) -> list[int]:

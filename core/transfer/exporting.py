@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from msgspec import Struct
+from zlib_ng.gzip_ng import GzipNGFile
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import replacing
@@ -105,10 +105,11 @@ def export_file(
     """
     name = export_format(path, format)
     packed = path.suffix.lower() == ".gz"
+    pack = partial(GzipNGFile, path.name, "wb", 6)
     try:
         with (
             _replacing(path) as file,
-            gzip.GzipFile(path.name, "wb", 6, file) if packed else nullcontext(file) as stream,
+            pack(file) if packed else nullcontext(file) as stream,
         ):
             stream.write(FORMATS[name].mark)
             return export_stream(documents, cast("IO[bytes]", stream), name, watch, options, total)

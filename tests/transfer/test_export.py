@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from mapfold import Error, Watch
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.transfer.importing import import_file
+from mapfold.core.transfer.tables.cells import cell_text, cell_texts
 from mapfold.core.transfer.writers.batch import ExportQuery
 
 quick = settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -143,3 +144,8 @@ def test_a_column_that_starts_empty_keeps_its_place(db, load, stored, tmp_path, 
     export_file(ExportQuery(db, {"find": "rows"}), tmp_path / name)
     import_file(db, tmp_path / name, "back")
     assert list(stored("back")[-1]) == ["a", "b", "c"]
+
+
+@given(st.lists(st.floats() | st.floats(-1e17, 1e17) | st.floats(-1e-3, 1e-3), min_size=1))
+def test_a_column_of_doubles_is_written_as_each_alone_is(numbers):
+    assert cell_texts(numbers, {float}) == list(map(cell_text, numbers))

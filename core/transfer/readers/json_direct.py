@@ -32,8 +32,9 @@ _OPENERS = bytes.maketrans(b"[", b"{")
 _NO_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
 _UNUSUAL_NUMBER = re.compile(rb":0(?:0{9}|[0.]{16}|[0.]*e)")
 _MINUS_ZERO = re.compile(rb"-0[\s,\]}]")
-_NUMERIC_NAME = re.compile(r'[{,]"[0-9]+":')
+_NUMERIC_NAME = re.compile(r'"[0-9]+":')
 _OBJECT_ID = re.compile(r'\{"\$oid":"[0-9a-f]{24}"\}')
+_USUAL_DATES = re.compile(f'(?:{USUAL_DATE.pattern}")*+', re.ASCII)
 _WRAPPER = re.compile(
     r'\{"(\$(?:date|numberLong|numberInt|numberDouble|numberDecimal))":"([^"\\]*)"\}'
 )
@@ -68,9 +69,7 @@ def _encode_slice(text: str, first_line: int, values: JsonValues) -> EncodedReco
             return None
         documents = list(map(id_first, documents))
         written = "\n".join(texts_of(documents))
-        if written.count('"') != data.count(b'"') or (
-            b'0":' in outline and _NUMERIC_NAME.search(written)
-        ):
+        if written.count('"') != data.count(b'"') or _NUMERIC_NAME.search(written):
             return None
         bodies = _converted(written, values)
         if bodies is None or _may_be_deep(data):
@@ -100,15 +99,25 @@ def _converted(text: str, values: JsonValues) -> list[str] | None:
     parts = _WRAPPER.split(text)
     if dollars != len(parts) // 3 + len(_OBJECT_ID.findall(text)):
         return None
-    parts[1::3] = map(_stored, parts[1::3], parts[2::3], repeat(values))
+    parts[1::3] = _stored(parts[1::3], parts[2::3], values)
     del parts[2::3]
     return "".join(parts).split("\n")
 
 
-def _stored(wrapper: str, text: str, values: JsonValues) -> str:
-    if wrapper == "$date" and USUAL_DATE.fullmatch(text):
-        return f'{{"$date":{round(datetime.fromisoformat(text).timestamp() * 1000)}}}'
-    return encode(values.wrapped({wrapper: text}))
+def _stored(wrappers: list[str], texts: list[str], values: JsonValues) -> list[str]:
+    if set(wrappers) == {"$date"} and _USUAL_DATES.fullmatch('"'.join([*texts, ""])):
+        return _stored_dates(texts)
+    return [
+        _stored_dates([text])[0]
+        if wrapper == "$date" and USUAL_DATE.fullmatch(text)
+        else encode(values.wrapped({wrapper: text}))
+        for wrapper, text in zip(wrappers, texts, strict=True)
+    ]
+
+
+def _stored_dates(texts: list[str]) -> list[str]:
+    seconds = map(datetime.timestamp, map(datetime.fromisoformat, texts))
+    return [f'{{"$date":{round(each * 1000)}}}' for each in seconds]
 
 
 def _may_be_deep(data: bytes) -> bool:

@@ -35,9 +35,9 @@ def encoded_run(
     taken: deque[_Piece] = deque()
 
     def pieces() -> Iterator[_Piece]:
-        while text := scanner.take(PIECE_CHARACTERS, boundary):
-            taken.append(_Piece(scanner.line - text.count("\n"), text))
-            yield taken[-1]
+        while (piece := _Piece(scanner.line, scanner.take(PIECE_CHARACTERS, boundary))).text:
+            taken.append(piece)
+            yield piece
 
     with closing(source.mapped(_encode, pieces())) as results:
         for result in results:

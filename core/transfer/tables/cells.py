@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from itertools import repeat
 from typing import Any
 
+import orjson
 from bson import Code, Decimal128, Int64, ObjectId
 
 from mapfold.core.field_order import FieldOrder
@@ -38,13 +38,21 @@ def cell_texts(values: list[Any], types: set[type]) -> list[str]:
     if types == {str}:
         return values
     if types == {float} and math.isfinite(sum(values)):
-        return list(map(str.removesuffix, map(repr, values), repeat(".0")))
+        return _doubles(values)
     text_of = _TEXTS.get(type(values[0]), shell_text) if len(types) == 1 else cell_text
     return list(map(text_of, values))
 
 
-def object_id_text(digits: str) -> str:
-    return f"ObjectId({digits})"  # as mongoexport writes it
+def object_id_texts(digits: Iterable[str]) -> list[str]:
+    return [f"ObjectId({each})" for each in digits]  # as mongoexport writes it
+
+
+def _doubles(numbers: list[float]) -> list[str]:
+    """Of finite numbers. orjson finds the same digits sooner, but has its own use of exponents."""
+    text = orjson.dumps(numbers).decode()
+    if "e" in text or "0.0000" in text:
+        return list(map(_double, numbers))
+    return f"{text[1:-1]},".replace(".0,", ",").split(",")[:-1]
 
 
 def _double(number: float) -> str:
@@ -57,5 +65,5 @@ _TEXTS: dict[type, Callable[[Any], str]] = {
     Int64: lambda number: str(int(number)),
     float: _double,
     datetime: iso_text,
-    ObjectId: lambda identifier: object_id_text(identifier.binary.hex()),
+    ObjectId: lambda identifier: object_id_texts([identifier.binary.hex()])[0],
 }

@@ -29,8 +29,10 @@ _CODE = re.compile(
 # Each of these clears a whole column in one search of its texts, with a NUL around each. Every code
 # starts with a digit or a month, and the first test saves trying the others.
 _ANY_LONG_NUMBER = re.compile(rf"\0{_LONG_NUMBER.pattern}\0")
-_ANY_CODE = re.compile(rf"\0(?=\d|[^\0\d]{{3,6}}+\d)(?:{_CODE.pattern})\0")
+_WHOLE_CODE = rf"(?=\d|[^\0\d]{{3,6}}+\d)(?:{_CODE.pattern})\0"
+_ANY_CODE = re.compile(rf"\0{_WHOLE_CODE}")
 _ANY_RISKY = re.compile(rf"\0{RISKY.pattern}")
+_ANY_CODE_OR_RISK = re.compile(rf"\0(?:{_WHOLE_CODE}|(?=\W){RISKY.pattern})")
 
 
 @dataclass
@@ -53,13 +55,14 @@ class CsvCells:
             return cells
         together = "\0".join(["", *texts, ""])
         has_numbers, has_others = not column.types.isdisjoint(NUMBERS), column.types - NUMBERS
+        is_suspect = has_others and _ANY_CODE_OR_RISK.search(together)
         if (
             (has_numbers and _ANY_LONG_NUMBER.search(together))
-            or (has_others and _ANY_CODE.search(together))
+            or (is_suspect and _ANY_CODE.search(together))
             or (len(together) > EXCEL_CELL and max(map(len, texts)) > EXCEL_CELL)
         ):
             self._find_fragile(column, texts)
-        if has_others and _ANY_RISKY.search(together):
+        if is_suspect and _ANY_RISKY.search(together):
             pairs = zip(values, texts, strict=True)
             cells = [text if is_number(value) else guarded(text) for value, text in pairs]
             self.has_guards |= cells != texts

@@ -12,7 +12,7 @@ import orjson
 from msgspec import Struct
 
 from mapfold.core.field_order import FieldOrder, merged_order
-from mapfold.core.transfer.tables.cells import FieldPath, cell_text, object_id_text
+from mapfold.core.transfer.tables.cells import FieldPath, cell_text, object_id_texts
 from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.transfer.writers.stored_dates import iso_texts
@@ -89,7 +89,7 @@ def _stored_fields(rows: list[Document], shape: ExportProjection) -> Iterator[Fl
 
 def _tagged_texts(tagged: list[Document]) -> list[str] | None:
     with suppress(KeyError):
-        return list(map(object_id_text, map(itemgetter("$oid"), tagged)))
+        return object_id_texts(map(itemgetter("$oid"), tagged))
     with suppress(KeyError):
         return iso_texts(list(map(itemgetter("$date"), tagged)))
     return None
