@@ -8,11 +8,14 @@ import re
 import secrets
 import shutil
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+_WINDOWS_PATIENCE_SECONDS = 1.0
 
 
 @contextmanager
@@ -38,20 +41,32 @@ def draft_for(target: Path) -> Iterator[Path]:
     draft = own_name_in(target.parent)
     try:
         yield draft
-        _move(draft, target)
+        move(draft, target)
     finally:
         for ending in ("", "-journal", "-wal", "-shm"):
             with suppress(OSError):
                 Path(f"{draft}{ending}").unlink()
 
 
-def _move(draft: Path, target: Path) -> None:
-    try:
-        draft.replace(target)
-    except PermissionError as error:
-        if os.name == "nt" and target.is_file():  # Windows says only that access is denied.
-            error.strerror = "another program has it open; close it there, and try again"
-        raise
+def move(source: Path, target: Path) -> None:
+    """Rename, over any file of that name.
+
+    Windows refuses while either is open. Virus scanners and file watchers, mapfold's among them,
+    open whatever has just changed, so it gets a moment.
+    """
+    deadline = time.monotonic() + _WINDOWS_PATIENCE_SECONDS
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if os.name != "nt":
+                raise
+            if time.monotonic() > deadline:
+                if target.is_file():  # Windows says only that access is denied.
+                    error.strerror = "another program has it open; close it there, and try again"
+                raise
+        time.sleep(0.01)
 
 
 def flush_to_disk(file: IO[bytes]) -> None:

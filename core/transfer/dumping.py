@@ -14,7 +14,7 @@ from msgspec import Struct
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.store.replacement import flush_to_disk, own_name_in
+from mapfold.core.store.replacement import flush_to_disk, move, own_name_in
 from mapfold.core.transfer.dump_names import (
     BUCKETS,
     SERVER_DATABASES,
@@ -161,13 +161,13 @@ def _replacing_databases(folder: Path, names: list[str]) -> Iterator[Path]:
     try:
         yield draft
         if is_new:
-            draft.rename(folder)
+            move(draft, folder)
             return
         moves = [(folder / n, draft / f"{n}.old") for n in names if (folder / n).exists()]
         with ExitStack() as undo:
             for source, target in moves + [(draft / name, folder / name) for name in names]:
-                source.rename(target)
-                undo.callback(target.rename, source)
+                move(source, target)
+                undo.callback(move, target, source)
             undo.pop_all()
     finally:
         shutil.rmtree(draft, ignore_errors=True)

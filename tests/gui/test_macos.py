@@ -31,6 +31,7 @@ def look():
     if len(windows) > 1 and not any(window.state.tasks.busy for window in windows):
         for window in sorted(windows, key=Window.windowTitle):
             print(window.state.workspace.path.name, "gone.mapfold" in window.banner.text)
+        timer.stop()
         application.closeAllWindows()
 
 QSettings.setDefaultFormat(QSettings.Format.IniFormat)

@@ -80,6 +80,15 @@ def test_a_stopped_export_leaves_the_old_file(tmp_path, name):
 
 
 @pytest.mark.skipif(os.name != "nt", reason="Unix replaces an open file")
+def test_a_file_that_a_scanner_has_open_for_a_moment_is_replaced(tmp_path, monkeypatch):
+    (path := tmp_path / "out.jsonl").write_text("old")
+    with path.open() as scanned:
+        monkeypatch.setattr("time.sleep", lambda seconds: scanned.close())
+        export_file([{"a": 1}], path)
+    assert path.read_text() == '{"a":1}\n'
+
+
+@pytest.mark.skipif(os.name != "nt", reason="Unix replaces an open file")
 def test_a_file_that_is_open_stays_and_the_error_says_why(tmp_path):
     (path := tmp_path / "out.csv").write_text("old")
     with path.open(), pytest.raises(Error, match="another program has it open"):
