@@ -20,7 +20,6 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.jobs.files import ScriptFile
-from mapfold.core.jobs.running import StepResult
 from mapfold.core.jobs.script import Script
 from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.watch import Watch
@@ -32,23 +31,22 @@ def compare_scripts(
 ) -> int:
     paths = [arguments.before, arguments.after]
     scripts = _scripts(paths, parameters_in(arguments), arguments.db or "")
-    steps: list[list[StepResult]] = [[], []]
     with ExitStack() as dry_runs:
-        sources = []
-        for path, script, results in zip(paths, scripts, steps, strict=True):
+        runs = []
+        for path, script in zip(paths, scripts, strict=True):
             warn_of_changed_types(script, status)
             try:
-                sources.append(dry_runs.enter_context(dry_run(db, script, watch, results)))
+                runs.append(dry_runs.enter_context(dry_run(db, script, watch)))
             except Error as error:
                 raise Error(error.code, f"{path}: {error}") from None
-        comparison = compare(sources[0], sources[1], watch)
+        comparison = compare(runs[0].rows, runs[1].rows, watch)
     counts = comparison.counts
     with unless_closed(sys.stdout):  # The status still tells whether they differ.
         if not output.is_table:
             output.write(map(_record, comparison), "row")
         elif counts.differing:
             output.write(_lines(comparison), "line")
-    scope = " (only the last step is compared)" if max(map(len, steps)) > 1 else ""
+    scope = " (only the last step is compared)" if any(run.steps > 1 for run in runs) else ""
     status.say(f"{counts.wording}; {counted(counts.unchanged, 'row')} the same{scope}")
     return ANSWERED_NO if counts.differing else 0
 

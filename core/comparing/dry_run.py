@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from mapfold.core.browsing.sources import DocumentSource, Query
 from mapfold.core.command_effects import MAP_REDUCE, may_write
@@ -33,18 +33,23 @@ _NOT_IN_A_WORKSPACE = frozenset(
 _FOR_WRITING = ("writeConcern", "bypassDocumentValidation", "keeptemp")
 
 
+class DryRun(NamedTuple):
+    """The rows of a script's last step, as a run would leave them, and how many steps ran."""
+
+    rows: DocumentSource
+    steps: int
+
+
 @contextmanager
-def dry_run(
-    database: Database, script: Script, watch: Watch, results: list[StepResult] | None = None
-) -> Iterator[DocumentSource]:
-    """The rows of the script's last step, as a run would leave them. `results` gets each one."""
-    results = [] if results is None else results
+def dry_run(database: Database, script: Script, watch: Watch) -> Iterator[DryRun]:
+    results: list[StepResult] = []
     run = JobRun(script, name="", author="", history=None)
     run.on_result = results.append
     with CopyOnWriteDatabase(database) as overlay:
         run.execute(overlay, watch, whole=False)
         rows = results[-1].outcome.rows
-        yield replace(rows, sort={"_id": 1}) if isinstance(rows, Query) else rows
+        by_key = replace(rows, sort={"_id": 1}) if isinstance(rows, Query) else rows
+        yield DryRun(by_key, len(results))
 
 
 class CopyOnWriteDatabase(DatabaseView):

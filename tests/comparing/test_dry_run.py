@@ -123,8 +123,8 @@ def contents(database):
 
 
 def dry_run_rows(database, text):
-    with dry_run(database, Script(PRELUDE + text), Watch()) as rows:
-        return list(rows.documents(None, Watch()))
+    with dry_run(database, Script(PRELUDE + text), Watch()) as run:
+        return list(run.rows.documents(None, Watch()))
 
 
 @pytest.mark.parametrize("name", SCRIPTS)

@@ -94,8 +94,8 @@ class BaselineComparer(QObject):
         title = f"Version of {entry.when:%Y-%m-%d %H:%M}"
 
         def run_version(watch: Watch) -> Baseline:
-            with dry_run(database, script, watch) as rows:
-                return Baseline(title, snapshot(rows, watch))
+            with dry_run(database, script, watch) as run:
+                return Baseline(title, snapshot(run.rows, watch))
 
         def pin(baseline: Baseline) -> None:
             self._document.choose_step(number)
