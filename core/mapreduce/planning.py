@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mapfold.core.javascript.effects.fields import OWN_TEST
+from mapfold.core.javascript.effects.fields import OWN_TEST, DocumentUse
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import Program, program_of
 from mapfold.core.mapreduce.columnar.planning import paths_for
@@ -39,11 +39,12 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
     effects = program.effects
     workers = min(cores(), source.shares)
     obstacle = source.shares > 1 and (effects.state or source.obstacle)
-    adds_fields = effects.named_fields is not None and source.can_add_fields
-    fields = extractable(effects.named_fields if adds_fields else effects.fields)
-    if omits_missing := effects.tested_fields is not None:
+    use, named = effects.read
+    adds_fields = use is DocumentUse.COMPUTES_NAMES and source.can_add_fields
+    fields = extractable(named if adds_fields else effects.fields)
+    if omits_missing := use is DocumentUse.TESTS_PRESENCE:
         # A stored field of that name would hide the method.
-        fields = extractable(union(effects.tested_fields, frozenset({OWN_TEST})))
+        fields = extractable(named | {OWN_TEST})
     fold, order = program.fold, Order.FOLLOWED
     if source.is_sorted and source.shares > 1 and effects.emits_data and not obstacle:
         fold = fold.in_any_order() if fold else None
@@ -80,7 +81,7 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
 def _fields_beside_whole(program: Program) -> Fields:
     """A fold reads its fields from what is emitted, so those are made ready too."""
     effects, folded = program.effects, program.fold.names if program.fold else frozenset[str]()
-    names = union(effects.fields_beside_whole, folded)
+    names = union(effects.read.named if effects.read.use is DocumentUse.EMITS_IT else None, folded)
     are_plain = all(stored_name(name) == name for name in names or ())
     return names if are_plain and effects.emits_data and not effects.state else None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mapfold.core.javascript.effects.fields import DocumentUse
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
 from mapfold.core.mapreduce.columnar.making import lacking_segments, make_columns
@@ -23,11 +24,11 @@ _SAMPLE = 512
 
 def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[str]:
     """Return the fields that were prepared: none, if a run would not read them throughout."""
-    effects = program_of(functions).effects
+    use, named = program_of(functions).effects.read
     selection = selection_of(input_, context)
     query, sort = selection.filter, selection.sort
-    mapped = effects.fields or effects.named_fields or effects.tested_fields
-    fields = extractable(union(mapped or frozenset(), query.fields, sort.fields))
+    mapped = frozenset() if use is DocumentUse.EMITS_IT else named
+    fields = extractable(union(mapped, query.fields, sort.fields))
     if not fields or (input_.limit and not sort.paths):
         return frozenset()
     with context.file.reading():

@@ -1,10 +1,10 @@
 import json
-from dataclasses import astuple
 
 import pytest
 from bson import Code, Regex
 
 from mapfold.core.javascript import builtins as library
+from mapfold.core.javascript.effects.fields import DocumentUse
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.runtime.interpreter import Interpreter
@@ -246,16 +246,17 @@ def test_emitted_fields(body, names):
 
 
 def test_a_map_that_computes_names_still_tells_those_that_it_spells():
-    assert facts("emit(this.a, this[stop[0]])").named_fields == {"a"}
-    assert facts("emit(this.a, this[stop[0]]())").named_fields is None
+    assert facts("emit(this.a, this[stop[0]])").read == (DocumentUse.COMPUTES_NAMES, {"a"})
+    assert facts("emit(this.a, this[stop[0]]())").read.use is DocumentUse.ANYTHING
 
 
 def test_the_benchmark_gets_the_fast_answers(shared):
     jobs = json.loads((shared / "bench" / "jobs.json").read_text())
     found = {name: analyse(job["map"], [job["reduce"]], {}) for name, job in jobs.items()}
-    assert astuple(found["words"])[:3] == ({"title"}, None, False)
-    assert astuple(found.pop("whole-document"))[:3] == (None, None, False)
-    assert all(each.fields and not each.state for each in found.values())
+    assert not any(each.state or each.documents_share_state for each in found.values())
+    assert found["words"].fields == {"title"}
+    assert found.pop("whole-document").fields is None
+    assert all(each.fields for each in found.values())
 
 
 SURVEY = """function () {

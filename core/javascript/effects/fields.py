@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from enum import Enum, auto
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -17,21 +18,27 @@ _COMPUTED = "\0"  # No field has this name.
 OWN_TEST = "hasOwnProperty"
 
 
+class DocumentUse(Enum):
+    """What map does with its document, besides reading the fields that it names."""
+
+    NOTHING = auto()
+    COMPUTES_NAMES = auto()  # As in `this[name]`.
+    TESTS_PRESENCE = auto()  # As in `'a' in this`, which tells a missing field from undefined.
+    EMITS_IT = auto()  # Unchanged, as in `emit(key, this)`, so the other fields pass on unread.
+    ANYTHING = auto()
+
+
 class FieldsRead(NamedTuple):
-    """The fields that the code names, and whether it also computes names, as in `this[name]`.
+    """The top-level fields that map names."""
 
-    If it `tests_presence`, as in `'a' in this`, it can tell a missing field from an undefined one.
-    If it `emits_document`, as in `emit(key, this)`, it passes the other fields on unread.
-    """
-
+    use: DocumentUse
     named: frozenset[str]
-    computes_names: bool
-    tests_presence: bool
-    emits_document: bool
 
 
-def fields_read(function: Node, flow: Flow) -> FieldsRead | None:
-    """None if the function may see the document as a whole."""
+ANY_FIELDS = FieldsRead(DocumentUse.ANYTHING, frozenset())
+
+
+def fields_read(function: Node, flow: Flow) -> FieldsRead:
     mentions, names = defaultdict(list), flow.names
     for node, variable in names.items():
         mentions[variable].append(node)
@@ -58,9 +65,14 @@ def fields_read(function: Node, flow: Flow) -> FieldsRead | None:
             else:
                 fields.update(_destructured(target))
     if None in fields or fields & OBJECT_MEMBERS:
-        return None
+        return ANY_FIELDS
     named = frozenset(field for field in fields if field is not None)
-    return FieldsRead(named - {_COMPUTED}, _COMPUTED in named, tests_presence, emits_document)
+    if _COMPUTED in named:
+        computing = FieldsRead(DocumentUse.COMPUTES_NAMES, named - {_COMPUTED})
+        return ANY_FIELDS if tests_presence or emits_document else computing
+    if emits_document:
+        return ANY_FIELDS if flow.heap.changes_document else FieldsRead(DocumentUse.EMITS_IT, named)
+    return FieldsRead(DocumentUse.TESTS_PRESENCE if tests_presence else DocumentUse.NOTHING, named)
 
 
 def _as_argument(node: Node) -> tuple[Node, int] | None:

@@ -15,7 +15,7 @@ from tree_sitter import Node
 
 from mapfold.core.javascript.builtins import HARMLESS_GLOBALS, REFLECTION
 from mapfold.core.javascript.effects.definite_assignment import read_before_assigned
-from mapfold.core.javascript.effects.fields import fields_read
+from mapfold.core.javascript.effects.fields import ANY_FIELDS, DocumentUse, FieldsRead, fields_read
 from mapfold.core.javascript.effects.flow import Flow
 from mapfold.core.javascript.effects.origins import (
     NUMBER,
@@ -41,8 +41,7 @@ _Scope = dict[str, AbstractValue | None]
 class Effects:
     """What a job's functions may read and change. The defaults are for when nothing is proved."""
 
-    # The top-level fields that map can read, or None if it may see them all.
-    fields: frozenset[str] | None = None
+    read: FieldsRead = ANY_FIELDS
     # Why documents cannot be mapped in separate processes, in words for users.
     state: str | None = None
     # Whether one call of map may see what another left behind.
@@ -58,14 +57,13 @@ class Effects:
     emits_plainly: bool = False
     emits_made_objects: bool = True
     map_catches: bool = True
-    # If only computed names keep `fields` from being known, those that map spells out.
-    named_fields: frozenset[str] | None = None
-    # If only tests such as `'a' in this` keep `fields` from being known, those tested or read.
-    tested_fields: frozenset[str] | None = None
     # Map gives `emit` two arguments, which have no getters and no symbols.
     emits_data: bool = False
-    # If map emits its document unchanged, and otherwise only reads some fields, those fields.
-    fields_beside_whole: frozenset[str] | None = None
+
+    @property
+    def fields(self) -> frozenset[str] | None:
+        """The top-level fields that map can read, or None if it may see them all."""
+        return self.read.named if self.read.use is DocumentUse.NOTHING else None
 
     @property
     def emits_stored_objects(self) -> bool:
@@ -107,13 +105,9 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
     flows = None if leaves else _later_flows(later, scope)
     inherits = any(re.search(r"\bcreate\b|__proto__", text_of(each)) for each in flow.functions)
     nodes = (node for each in flow.functions for node in descendants(each))
-    read, within = fields_read(function, flow), flow.heap.contents(flow.emitted)
-    passes_on = bool(read and read.emits_document)
-    named = read.named if read and not passes_on else None
-    computes, tests = (read.computes_names, read.tests_presence) if read else (False, False)
-    is_untouched = passes_on and not (computes or flow.heap.changes_document)
+    within = flow.heap.contents(flow.emitted)
     return Effects(
-        fields=None if computes or tests else named,
+        read=fields_read(function, flow),
         state=_state(flow, later, scope),
         documents_share_state=bool(_changed([flow], scope)),
         emitted_fields=None if leaves else _emitted_fields(flow),
@@ -122,10 +116,7 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
         emits_plainly=flow.emits_pairs and not (flow.prints or inherits),
         emits_made_objects=not within.reachable - within.stored <= {OriginKind.TEXT},
         map_catches=any(node.type == "try_statement" for node in nodes),
-        named_fields=named if computes and not tests else None,
-        tested_fields=named if tests and not computes else None,
         emits_data=flow.emits_pairs,
-        fields_beside_whole=read.named if read and is_untouched else None,
     )
 
 
