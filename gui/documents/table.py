@@ -55,7 +55,7 @@ class DocumentTable(FrozenTableView):
             self.header.sortIndicatorChanged.connect(self._sort)
         self.header.sectionResized.connect(self._note_width)
         self.verticalHeader().sectionPressed.connect(self.pick_rows)
-        model.modelReset.connect(self.fit_columns)
+        model.modelReset.connect(self._fit_new_rows)
         model.loaded.connect(self.scrollToTop)
         model.restyled.connect(self.fit_columns)
         model.rearranged.connect(self.selectionModel().clear)
@@ -207,10 +207,14 @@ class DocumentTable(FrozenTableView):
             self.header.viewport().update()
             self.viewport().update()
 
+    def _fit_new_rows(self) -> None:
+        """The model has its new source earlier, while the old rows are still on show."""
+        if self._model.source is not self._measured:
+            self._fitted, self._measured = {}, self._model.source
+        self.fit_columns()
+
     def fit_columns(self) -> None:
         model = self._model
-        if model.source is not self._measured:
-            self._fitted, self._measured = {}, model.source
         self.pinned = len(list(takewhile(model.layout.is_pinned, model.columns)))
         self._is_fitting = True
         for section, column in enumerate(model.columns):

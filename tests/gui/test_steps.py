@@ -55,6 +55,17 @@ def test_each_step_has_its_rows_and_statistics_and_the_run_is_undone_at_once(use
     assert user.listed == before
 
 
+def test_columns_fit_the_rows_of_the_step_on_show(user):
+    texts = ["a", "a text that needs a much wider column"]
+    tab = user.open_script("\n".join(COUNT.replace("emit(1,", f"emit('{t}',") for t in texts))
+    user.run()
+    table = tab.view.table
+    needed = table.fontMetrics().horizontalAdvance(texts[1])
+    for number in (0, 1, 0, 1):
+        choose_step(user, number)
+        assert (table.columnWidth(0) > needed) == bool(number)
+
+
 def test_a_step_runs_alone_and_leaves_the_next_one_stale(user, chain):
     user.run()
     retype(chain.code.parameters.fields["LAST"], "20")
