@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QHoverEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QFont,
+    QFontMetrics,
+    QHoverEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractButton, QTabBar, QWidget
 
 from mapfold.gui import theme
@@ -122,6 +130,11 @@ class TabStrip(QTabBar):
             assert isinstance(event, QHoverEvent)
             self.hovered = self.tabAt(event.position().toPoint())
         return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # Each time, Qt either scrolls to the current tab or closes the gap after the last one.
+        super().resizeEvent(event)
+        super().resizeEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = self.tabAt(event.position().toPoint())

@@ -4,7 +4,7 @@ import random
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from mapfold.core.connections import Connection
 from mapfold.core.namespace import Namespace
@@ -73,6 +73,31 @@ def test_the_list_of_tabs_leads_to_one_that_is_out_of_sight(user):
     user.window.tab_row.overflow.menu().popup(QPoint())
     user.pick_from_popup("reviews")
     assert user.tab.title == "reviews"
+
+
+def test_the_current_tab_stays_in_view_and_the_row_stays_full(user):
+    def check():
+        user.wait()
+        strip = user.window.tabs.strip
+        end = min(b.x() for b in strip.findChildren(QToolButton) if b.isVisible())
+        current, last = strip.tabRect(strip.currentIndex()), strip.tabRect(strip.count() - 1)
+        assert 0 <= current.left() < current.right() <= end
+        assert last.right() >= end - 1
+
+    names = [f"a collection with a long name {n}" for n in range(10)]
+    for name in names:
+        user.db.command({"create": name})
+    user.restart()
+    for name in names:
+        user.window.tabs.open(Namespace("test", name))
+    check()
+    for index in (9, 8, 2):
+        user.window.tabs.strip.setCurrentIndex(index)
+        user.restart()
+        check()
+        for width in (1500, 900, 1280):
+            user.window.resize(width, 800)
+            check()
 
 
 def test_a_restored_tab_is_made_when_it_is_first_shown(user):
