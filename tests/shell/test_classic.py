@@ -48,7 +48,7 @@ def test_sizes(run):
 def test_refusals_name_the_method_and_the_alternative(run):
     for text, message in {
         "db.serverStatus()": "db.serverStatus.*db.stats",
-        "db.currentOp()": "db.currentOp.*Ctrl",
+        "db.currentOp()": "db.currentOp.*Control",
         "db.a.b.copyTo('d')": "collection.copyTo.*merge",
         "db.c.find().snapshot()": "cursor.snapshot.*sort",
         "db.c.find().addOption(DBQuery.Option.tailable).next()": "tailable",

@@ -17,7 +17,7 @@ const LACKING = {
   db: adviceByName(
     ...EVERYWHERE,
     ["serverStatus hostInfo serverCmdLineOpts serverBits", "use db.stats() for sizes, and db.version()"],
-    ["currentOp currentOP killOp killOP", "Ctrl+C stops the call that is running"],
+    ["currentOp currentOP killOp killOP", "Control+C stops the call that is running"],
     ["copyDatabase cloneDatabase cloneCollection", "use mapfold export and mapfold import"],
     ["getProfilingLevel getProfilingStatus setProfilingLevel", "use a cursor's explain()"],
     ["dbEval groupeval", "call the function in the shell, or use a collection's group()"],
