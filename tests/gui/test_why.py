@@ -153,10 +153,23 @@ def test_an_answer_keeps_its_links_while_another_step_is_current(user):
         ("1", "Array.sum(v);", [("Undefined", "no `return`")]),
         ("least", "return 1;", [("The run failed", "belongs in scope")]),
         ("[least, this.zz]", "return 1;", [("The run failed", "scope"), ("No such field", "")]),
+        ("[t = this.totl,\nt.toFixed()]", "return 1;", [("The run failed", "`total`?")]),
+        ("{a: t = this.totl, b: t * 2}", "return v[0];", [("Undefined", "`total`?")]),
+        (
+            "[1].map(function () { return this.total * 2; })[0]",
+            "return v[0];",
+            [("Not a number", "arrow")],
+        ),
+        ("String(this.total)", "return Array.sum(v);", [("Numbers glued into text", "Number(")]),
+        (
+            "{n: 1}",
+            "var s = 0; for (var x of v) s += x; return s;",
+            [("Map and reduce disagree", "x.n")],
+        ),
     ],
 )
 def test_a_slip_is_listed_once_with_its_hint_as_the_cure(user, emitted, reduce, listed):
-    functions = f"function () {{ emit(1, {emitted}); }},\nfunction (k, v) {{ {reduce} }}"
+    functions = f"function () {{ var t; emit(1, {emitted}); }},\nfunction (k, v) {{ {reduce} }}"
     problems = user.open_script(
         f"db.orders.mapReduce({functions}, {{out: 'a'}});"
     ).insights.problems

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from mapfold.core.causes.cause import Cause, OddCell
@@ -44,24 +45,20 @@ class OddValueEntries:
             told |= {(cause.place, cause.step) for cause, _ in found.scan.causes}
 
     def _problem(self, found: StepScan, cause: Cause, count: int) -> Problem:
-        title, message = _TITLES[cause.hint_kind], cause.summary(count)
-        severity = "hint" if cause.cell.kind == "null" else "warning"
-        number = found.asked.step.number
+        problem = Problem(
+            "hint" if cause.cell.kind == "null" else "warning",
+            _TITLES[cause.hint_kind],
+            cause.summary(count),
+            step=found.asked.step.number,
+            kind=cause.hint_kind,
+            stage=cause.call.stage if cause.call else None,
+        )
         if self._scanner.is_stale(found):
-            return Problem(severity, title, message, is_stale=True, step=number)
+            return replace(problem, is_stale=True)
         looks = cause_links(self._context, cause, self._debug)
         if not cause.reason:
             looks = {"Why?": partial(self._ask, cause.cell, found.asked), **looks}
         actions = tuple(
             ProblemAction(name, call, subject=repr(cause)) for name, call in looks.items()
         )
-        return Problem(
-            severity,
-            title,
-            message,
-            cause.place,
-            actions=actions,
-            step=number,
-            kind=cause.hint_kind,
-            stage=cause.call.stage if cause.call else None,
-        )
+        return replace(problem, place=cause.place, actions=actions)

@@ -86,6 +86,7 @@ class ProblemFactory:
             finding.cure,
             actions=(*self._fixes(step, finding.fix), look),
             step=step.number,
+            kind=finding.kind,
         )
 
     def hint(self, step: Step, hint: Hint) -> Problem:

@@ -35,7 +35,7 @@ class Problem:
     is_stale: bool = False
     actions: tuple[ProblemAction, ...] = ()
     step: int | None = None
-    kind: str = ""  # That of a hint or an odd value.
+    kind: str = ""  # That of a hint, a check's finding or an odd value.
     stage: str | None = None  # The function that a hint or an odd value is in.
 
 
