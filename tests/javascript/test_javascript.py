@@ -4,11 +4,13 @@ import os
 import random
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from bson import DBRef
 
 import mapfold
+from mapfold.core.javascript.runtime.interpreter import Interpreter
 
 
 @pytest.mark.parametrize(
@@ -134,3 +136,19 @@ def test_a_stored_reference_is_a_dbref(db):
     expression = "[this.owner instanceof DBRef, this.owner.getCollection(), this.owner.getId()]"
     assert value_of(db, expression, document) == [True, "people", 7]
     assert value_of(db, "this.owner", document) == {"$ref": "people", "$id": 7}
+
+
+def test_random_numbers_follow_the_system_s_seed_and_not_the_clock(monkeypatch):
+    def draws():
+        source = "function () { return Array.from({length: 5000}, Math.random); }"
+        return Interpreter().call("test", source, None, [])
+
+    assert len({*draws(), *draws()}) == 10_000
+    seeds = random.Random(1)
+    monkeypatch.setattr("secrets.randbits", seeds.getrandbits)
+    numbers = draws()
+    seeds.seed(1)
+    assert draws() == numbers
+    tenths = Counter(int(number * 10) for number in numbers if number >= 0)
+    assert sorted(tenths) == list(range(10))
+    assert all(420 < count < 580 for count in tenths.values())

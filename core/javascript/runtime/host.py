@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import secrets
 import time
 import uuid
 from collections.abc import Callable, Mapping
@@ -47,6 +48,7 @@ class Host:
             "md5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
             "newObjectId": lambda: str(ObjectId()),
             "newUuid": lambda: uuid.uuid4().hex,
+            "randomSeed": lambda: [secrets.randbits(32) for _ in range(4)],
             "sleep": lambda milliseconds: time.sleep(milliseconds / 1000),
             "bsonSize": lambda text: len(bson.encode(decode(text))),
             "compare": lambda left, right: compare(decode(left), decode(right)),
