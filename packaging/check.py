@@ -110,6 +110,13 @@ def job(bundle: Bundle) -> None:
     require(rows == expected, f"the job gave {rows[:3]}, not {expected[:3]}")
 
 
+def packed_export(bundle: Bundle) -> None:
+    """Of what `job` has imported."""
+    bundle.run("export", "check.mapfold", "zips", "-o", "out.jsonl.gz")
+    with gzip.open(bundle.scratch / "out.jsonl.gz") as file:
+        require(len(file.readlines()) == 30_000, "a gzipped export lost rows")
+
+
 def columns(bundle: Bundle) -> None:
     """`job` has checked these rows. Here the run must say that it was on columns."""
     _, statistics = bundle.outputs("run", "check.mapfold", "job.js")
@@ -185,7 +192,7 @@ def check(source: Path) -> None:
         else:
             shutil.unpack_archive(source, place)
         bundle = Bundle(place / "mapfold", Path(scratch))
-        on_a_job = (job, columns, pipeline, shell, insight, server)
+        on_a_job = (job, packed_export, columns, pipeline, shell, insight, server)
         for step in (size, licences, version, table, workbook, *on_a_job, window):
             step(bundle)
             print(f"ok: {step.__name__}", flush=True)

@@ -5,6 +5,7 @@ _WORKSPACE_TYPE = "org.mapfold.workspace"
 
 INFO = {
     "CFBundleExecutable": "mapfold-window",
+    "LSBackgroundOnly": False,  # PyInstaller may take the console program for the application.
     "UTExportedTypeDeclarations": [
         {
             "UTTypeIdentifier": _WORKSPACE_TYPE,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import platform
 import shutil
 import subprocess
@@ -10,11 +11,13 @@ import sysconfig
 from importlib import metadata
 from pathlib import Path
 
+import zlib_ng
 from contents import Entry
 
 from mapfold.gui.about import ICON_NOTICE, NOTICES_FILE, QT_NOTICE, credits
 
 _TEXTS = Path(__file__).with_name("licences")
+_ZLIB_NG_LICENCE = "zlib-ng/LICENSE.md"
 # The wheels of these come without their licences' texts.
 _UNSTATED = {
     QT_NOTICE: ("LGPL-3.0.txt", "GPL-3.0.txt"),
@@ -53,15 +56,17 @@ def write(folder: Path, packages: list[metadata.Distribution], files: list[Entry
             _section(title, *(_TEXTS / name for name in names))
             for title, names in _UNSTATED.items()
         ),
-        _section(f"Python {platform.python_version()}", python / "LICENSE.txt"),
+        _section(f"Python {platform.python_version()}", min(python.glob("LICENSE*.txt"))),
+        _section("The C library in zlib-ng", Path(zlib_ng.__file__).parent / _ZLIB_NG_LICENCE),
         *(str(credit) for credit in credits(packages)),
         *_system_libraries(files),
+        *_conda_libraries(files),
     ]
     (folder / NOTICES_FILE).write_text(f"\n\n{'=' * 79}\n\n".join(sections) + "\n", "utf-8")
 
 
 def _section(title: str, *texts: Path) -> str:
-    return "\n\n".join([title, *(text.read_text("utf-8").strip() for text in texts)])
+    return "\n\n".join([title, *(text.read_text("utf-8", "replace").strip() for text in texts)])
 
 
 def _system_libraries(files: list[Entry]) -> list[str]:
@@ -79,3 +84,17 @@ def _system_libraries(files: list[Entry]) -> list[str]:
     owners = subprocess.check_output(["dpkg-query", "-S", *(f"*/{n}" for n in names)], text=True)
     packages = sorted({line.partition(":")[0] for line in owners.splitlines()})
     return [_section(name, Path("/usr/share/doc", name, "copyright")) for name in packages]
+
+
+def _conda_libraries(files: list[Entry]) -> list[str]:
+    """Unlike python.org's, conda's Python leaves OpenSSL and the like out of its own licence."""
+    prefix, sections = Path(sys.base_prefix), []
+    sources = {Path(source) for _, source, kind in files if kind == "BINARY"}
+    for record in sorted(prefix.glob("conda-meta/*.json")):
+        package = json.loads(record.read_text("utf-8"))
+        if sources & {prefix / name for name in package["files"]}:
+            found = Path(package["extracted_package_dir"], "info", "licenses").iterdir()
+            texts = [path for path in found if path.suffix.lower() not in (".docx", ".rtf")]
+            title = f"{package['name']} {package['version']}\n{package['license']}"
+            sections.append(_section(title, *sorted(filter(Path.is_file, texts))))
+    return sections
