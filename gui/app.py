@@ -11,14 +11,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QCoreApplication, QEvent, QSocketNotifier, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSocketNotifier
 from PySide6.QtGui import QFileOpenEvent, QIcon
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 
 from mapfold.core.errors import Error
 from mapfold.core.signals import ending_signals, handling
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
+from mapfold.gui.session.refusal import ask_for_another
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.windows import Windows
 
@@ -32,7 +33,7 @@ class Application(QApplication):
 
     def event(self, event: QEvent) -> bool:
         # Cocoa also sends one for each argument of the process, such as Python's script.
-        if isinstance(event, QFileOpenEvent) and Path(event.file()).suffix == ".mapfold":
+        if isinstance(event, QFileOpenEvent) and event.file().lower().endswith(".mapfold"):
             self.workspace_requested.emit(Path(event.file()))
             return True
         return super().event(event)
@@ -44,8 +45,8 @@ def main(path: Path | None) -> int:
         workspace = Workspace(path or default_path())
     except Error as error:
         gc.enable()
-        _explain(error)
-        return 1
+        other = _explain(error)
+        return main(other) if other else 1
     application = _start()
     windows = Windows()
     if isinstance(application, Application):
@@ -110,13 +111,10 @@ def _ending_on_signals(application: QCoreApplication) -> Iterator[None]:
             signal.set_wakeup_fd(earlier)
 
 
-def _explain(error: Error) -> None:
-    """Someone who started mapfold from the desktop has no terminal to read the reason in."""
+def _explain(error: Error) -> Path | None:
+    """Someone who started mapfold from the desktop has no terminal, and may choose another file."""
     print(f"mapfold: {error}", file=sys.stderr)
     if sys.stderr and sys.stderr.isatty():
-        return
+        return None
     _start()
-    if QApplication.platformName() != "offscreen":
-        box = QMessageBox(text=str(error), textFormat=Qt.TextFormat.PlainText)
-        box.setWindowTitle("Cannot open the workspace")
-        box.exec()
+    return None if QApplication.platformName() == "offscreen" else ask_for_another(str(error))

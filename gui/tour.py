@@ -8,6 +8,7 @@ from PySide6.QtCore import QMargins, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QPushButton
 
+from mapfold.gui.keys import key_text
 from mapfold.gui.theme import RESOURCES
 from mapfold.gui.widgets.buttons import close_button, primary_button
 from mapfold.gui.widgets.layout import GAP, column, row
@@ -18,6 +19,7 @@ def tour_steps() -> list[tuple[str, str]]:
     """Each heading and its Markdown, without pictures or the lines that lead to other pages."""
     page = (RESOURCES / "tour.md").read_text(encoding="utf-8")
     page = "\n\n".join(part for part in page.split("\n\n") if "](" not in part)
+    page = re.sub(r"Ctrl\+\w+|\bF\d+\b", lambda keys: key_text(keys[0]), page)
     _, *parts = re.split(r"(?m)^#+ (?:\d+\. )?(.*)\n", page)
     return [(title, text.strip()) for title, text in zip(parts[::2], parts[1::2], strict=True)]
 

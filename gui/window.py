@@ -171,9 +171,11 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        open_scripts(self.tabs, [path for path in paths if path.suffix == ".js"])
-        self.workspaces.open_all([path for path in paths if path.suffix == ".mapfold"])
-        self.imports.add_files([path for path in paths if path.suffix not in (".js", ".mapfold")])
+        scripts = [path for path in paths if path.suffix.lower() == ".js"]
+        workspaces = [path for path in paths if path.suffix.lower() == ".mapfold"]
+        open_scripts(self.tabs, scripts)
+        self.workspaces.open_all(workspaces)
+        self.imports.add_files([path for path in paths if path not in scripts + workspaces])
 
     def _restore(self) -> None:
         self.autosaver.restore()

@@ -18,7 +18,7 @@ _REDRAWN_AFTER = 0.1
 
 class Status:
     def __init__(self) -> None:
-        self._live = sys.stderr.isatty()
+        self._live = bool(sys.stderr) and sys.stderr.isatty()
         self._due = time.monotonic() + _FIRST_SHOWN_AFTER
         self._width = 0
 

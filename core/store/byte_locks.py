@@ -13,12 +13,14 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from mapfold.core.store.permissions import is_writable
+
 
 class ByteLocks:
     """One handle's locks on a file's bytes, which are shared on Unix and exclusive on Windows."""
 
     def __init__(self, path: Path) -> None:
-        self.is_writable = os.access(path, os.W_OK)
+        self.is_writable = is_writable(path)
         # In text mode, Windows would cut off the file's last byte if that is Ctrl+Z.
         access = (os.O_RDWR if self.is_writable else os.O_RDONLY) | getattr(os, "O_BINARY", 0)
         self._handle = os.open(path, access)

@@ -18,6 +18,7 @@ _LOCAL_LOCK_OPTIONS = {"nolock", "local_lock=all", "local_lock=posix", "localflo
 _WITHOUT_SERVER_LOCKS = {
     *("cifs", "smb3", "afs", "davfs", "vboxsf", "fuse.glusterfs", "fuse.gvfsd-fuse"),
     *("fuse.sshfs", "fuse.rclone", "fuse.s3fs", "fuse.gcsfuse", "fuse.kio-fuse"),
+    *("fuse.ceph-fuse", "fuse.smbnetfs", "fuse.juicefs", "beegfs", "prl_fs", "fuse.vmhgfs-fuse"),
 }
 _DRIVE_REMOTE = 4
 
@@ -35,7 +36,8 @@ def claimant(path: Path) -> str | None:
     elif sys.platform == "darwin":
         import psutil
 
-        mounts = [each for each in psutil.disk_partitions(True) if path.is_relative_to(each[1])]
+        place = Path(str(path).casefold())  # There, any case leads to the same folder.
+        mounts = [m for m in psutil.disk_partitions(True) if place.is_relative_to(m[1].casefold())]
         nearest = max(mounts, key=lambda each: len(each.mountpoint))
         is_refused = "local" not in nearest.opts.split(",")
     else:

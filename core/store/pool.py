@@ -18,6 +18,7 @@ from mapfold.core.store.checkpoints import Checkpointer, checkpoint
 from mapfold.core.store.checksums import add_functions
 from mapfold.core.store.drives import claimant
 from mapfold.core.store.faults import DATABASE_ERRORS, raise_as_error
+from mapfold.core.store.permissions import is_writable
 from mapfold.core.store.pragmas import LOG_BYTES, PRAGMAS
 from mapfold.core.store.presence import FileLocks
 from mapfold.core.store.transaction_locks import TransactionLocks
@@ -44,8 +45,8 @@ class ConnectionPool:
         self._given_path, self._name = path, path.name
         self._path = Path(_LONG_PATH_PREFIX.sub("", os.path.realpath(path)))
         self._claimant = claimant(self._path)
-        self.is_read_only = self._path.is_file() and not all(
-            os.access(each, os.W_OK) for each in (self._path, self._path.parent)
+        self.is_read_only = self._path.is_file() and not (
+            is_writable(self._path) and is_writable(self._path.parent)
         )
         self._idle: list[PooledConnection] = []
         self._lent: dict[int, PooledConnection] = {}

@@ -9,11 +9,12 @@ import secrets
 import shutil
 import sys
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+from zlib_ng.zlib_ng import crc32
 
 _WINDOWS_PATIENCE_SECONDS = 1.0
 
@@ -81,7 +82,7 @@ def flush_to_disk(file: IO[bytes]) -> None:
 
 def own_name_in(folder: Path) -> Path:
     """For work in progress. What killed processes left there under such names is removed."""
-    prefix = f".mapfold-{zlib.crc32(_process_space().encode()):08x}-"
+    prefix = f".mapfold-{crc32(_process_space().encode()):08x}-"
     for path in folder.glob(f"{prefix}*.part*"):
         owner = re.match(r"\d{1,9}(?=-)", path.name.removeprefix(prefix))
         if owner and has_ended(int(owner[0])):

@@ -14,6 +14,7 @@ from msgspec import Struct
 from zlib_ng.gzip_ng import GzipNGFile
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.permissions import is_writable
 from mapfold.core.store.replacement import replacing
 from mapfold.core.transfer.export_options import ExportOptions
 from mapfold.core.transfer.writers.batch import Exported, RowBatch, batches_of
@@ -173,7 +174,7 @@ def check_destination(path: Path) -> None:
         return
     if not target.parent.is_dir():
         raise Error(ErrorCode.FileNotOpen, f"there is no folder {target.parent}")
-    if not os.access(target.parent, os.W_OK):
+    if not is_writable(target.parent):
         raise Error(ErrorCode.FileStreamFailed, f"cannot write {path}: its folder is read-only")
     if target.exists():
         _check_replaceable(target)

@@ -8,11 +8,12 @@ from __future__ import annotations
 import bz2
 import copy
 import lzma
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from typing import IO
 from zipfile import ZIP_BZIP2, ZIP_LZMA, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from zlib_ng.zlib_ng import crc32
 
 _CHUNK_BYTES = 1 << 20
 _UNKNOWN_SIZE = b"\xff" * 8
@@ -29,7 +30,7 @@ def member_chunks(archive: ZipFile, entry: ZipInfo) -> Iterator[bytes]:
     checksum = 0
     with archive.open(packed) as file:
         for chunk in _unpacked(file, entry):
-            checksum = zlib.crc32(chunk, checksum)
+            checksum = crc32(chunk, checksum)
             yield chunk
     if checksum != entry.CRC:
         raise BadZipFile(f"the checksum of {entry.filename} is wrong")

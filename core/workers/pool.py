@@ -180,7 +180,9 @@ class _Process:
         import psutil  # Slow to import, and needed only after long work.
 
         with suppress(psutil.Error, OSError):
-            return bool(psutil.Process(self._popen.pid).memory_info().rss > _MOST_IDLE_BYTES)
+            # In a virtual environment on Windows, Python is the child of a launcher.
+            family = [own := psutil.Process(self._popen.pid), *own.children()]
+            return bool(sum(each.memory_info().rss for each in family) > _MOST_IDLE_BYTES)
         return False
 
     def post(self, message: tuple[object, ...]) -> None:

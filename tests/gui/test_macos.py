@@ -13,6 +13,7 @@ from PySide6.QtGui import QKeySequence
 from mapfold.core.workspace import Workspace
 from mapfold.gui import keys
 from mapfold.gui.actions import Action
+from mapfold.gui.tour import tour_steps
 
 FINDER = """
 import sys
@@ -77,6 +78,7 @@ def test_a_macbook_can_press_every_shortcut_and_no_two_clash(monkeypatch):
 def test_hints_name_this_system_s_keys(monkeypatch):
     monkeypatch.setattr(keys, "IS_MAC", True)
     assert keys.key_text("F5") == QKeySequence("Ctrl+Return").toString(QKeySequence.NativeText)
+    assert f"press {keys.key_text('F8')}." in "".join(text for _, text in tour_steps())
     for path in Path(keys.__file__).parent.rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}

@@ -7,9 +7,12 @@ import sys
 from collections import Counter
 
 import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from mapfold.gui import app, theme
 from mapfold.gui.actions import Action
+from mapfold.gui.session.refusal import ask_for_another
 
 
 def test_from_a_file_to_exported_totals_and_a_saved_job(user, tmp_path):
@@ -82,6 +85,27 @@ def test_a_file_that_is_no_workspace_is_refused_and_left_alone(tmp_path, capsys)
     assert app.main(path) == 1
     assert "notes.txt is not a mapfold workspace" in capsys.readouterr().err
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "Buy milk.\n")
+
+
+def test_after_a_refusal_another_workspace_can_be_chosen(qtbot, tmp_path):
+    def choose_file():
+        dialog = QApplication.activeModalWidget()
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "local"))
+        dialog.accept()
+
+    def answer(caption):
+        box = QApplication.activeModalWidget()
+        if caption != "Quit":
+            QTimer.singleShot(0, lambda: qtbot.waitUntil(is_asking) or choose_file())
+        next(each for each in box.buttons() if each.text() == caption).click()
+
+    def is_asking():
+        return isinstance(QApplication.activeModalWidget(), QFileDialog)
+
+    QTimer.singleShot(0, lambda: answer("Quit"))
+    assert ask_for_another("It is on a network drive.") is None
+    QTimer.singleShot(0, lambda: answer("Use another…"))
+    assert ask_for_another("It is on a network drive.") == tmp_path / "local.mapfold"
 
 
 def test_the_window_fits_the_screen(user):

@@ -3,7 +3,11 @@
 import os
 import subprocess
 import sys
+from collections import namedtuple
+from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 import mapfold
@@ -72,6 +76,35 @@ def test_a_share_is_refused(monkeypatch, share):
     monkeypatch.setattr(os.path, "realpath", str)  # It would look for that server.
     with pytest.raises(mapfold.Error, match="is on a network drive"):
         mapfold.open(rf"{share}\shop.mapfold")
+
+
+def test_on_macos_a_share_is_refused_however_its_name_is_typed(monkeypatch):
+    Mount = namedtuple("Mount", "device mountpoint opts")
+    mounts = [Mount("disk", "/", "rw,local"), Mount("files", "/Volumes/Team", "rw")]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda everything: mounts)
+    monkeypatch.setattr(drives, "sys", SimpleNamespace(platform="darwin"))
+    assert drives.claimant(Path("/Users/ann/shop.mapfold")) is None
+    with pytest.raises(mapfold.Error, match="is on a network drive"):
+        drives.claimant(Path("/Volumes/team/shop.mapfold"))
+
+
+@windows
+@pytest.mark.parametrize("denied", ["file", "folder"])
+def test_a_workspace_that_an_access_list_protects_can_be_read(tmp_path, monkeypatch, denied):
+    """Wine enforces no such list, so `os.open` refuses as Windows would."""
+    with mapfold.open(path := tmp_path / "shop.mapfold") as db:
+        db.command({"insert": "orders", "documents": [{}]})
+
+    def guarded(name, flags, *rest, plain=os.open):
+        if flags & (os.O_RDWR if denied == "file" else os.O_CREAT):
+            raise PermissionError(13, "Permission denied")
+        return plain(name, flags, *rest)
+
+    monkeypatch.setattr(os, "open", guarded)
+    with mapfold.open(path) as db:
+        assert db.command({"count": "orders"})["n"] == 1
+        with pytest.raises(mapfold.Error, match="read-only"):
+            db.command({"drop": "orders"})
 
 
 @windows

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-import zlib
 from collections.abc import Generator
 from contextlib import closing
 from time import perf_counter
 from typing import Any
+
+from zlib_ng.zlib_ng import crc32
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
@@ -82,7 +83,7 @@ class Replay:
         checksum = 0
         with closing(parts):
             for part, _, _ in mapped_in_turns(parts, self._debuggee.mapping, client):
-                checksum = zlib.crc32(part.text.encode(), checksum)
+                checksum = crc32(part.text.encode(), checksum)
         if self._checksum not in (None, checksum):
             raise Error(ErrorCode.QueryPlanKilled, "the input has changed; debug the job again")
         self._checksum = checksum
