@@ -9,8 +9,8 @@ from typing import Protocol
 from msgspec import Struct
 
 from mapfold.core.browsing.cells import Column
-from mapfold.core.browsing.conditions import field_expression, has_path
 from mapfold.core.database import Database
+from mapfold.core.insight.builders.columns import field_expression, has_path
 from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.writers.batch import ExportQuery
 from mapfold.core.values.types import Document

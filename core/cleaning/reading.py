@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from mapfold.core.browsing.conditions import field_expression
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.builders.columns import field_expression
 from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document

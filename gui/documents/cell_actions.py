@@ -12,10 +12,10 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mapfold.core.browsing.cells import is_blank
-from mapfold.core.browsing.conditions import has_path
 from mapfold.core.browsing.copying import whole_text
 from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested
 from mapfold.core.editing.value_kinds import kind_of
+from mapfold.core.insight.builders.columns import has_path
 from mapfold.core.values.paths import array_position, at
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action

@@ -27,6 +27,7 @@ class SampledFields(QObject):
         super().__init__(parent)
         self.known: dict[str, Field] = {}
         self.aliased: dict[str, Field] = {}
+        self.filterable: dict[str, Field] = {}  # By label, with those that have no path.
         self._servers = state.servers
         self._namespace: Namespace | None = None
         self._sampling = LatestTask(state.tasks, self)
@@ -48,18 +49,28 @@ class SampledFields(QObject):
         """Where `$elemMatch` is safe, since it would pass over any value that is no array."""
         return {p for p, field in self.known.items() if field.types.keys() - {"null"} == {"array"}}
 
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """The names of each filterable field that has no path, by its label."""
+        return {label: f.column for label, f in self.filterable.items() if label not in self.known}
+
     def types(self, path: str) -> set[str]:
-        field = self.known.get(path)
+        field = self.filterable.get(path)
         return {*field.types, *field.element_types} - {"array", "null"} if field else set()
 
     def frequent(self, path: str) -> list[Any]:
-        field = self.known.get(path)
+        field = self.filterable.get(path)
         return [value for value in field.frequent if value is not None] if field else []
 
     def _keep(self, namespace: Namespace | None, found: Schema) -> None:
         self._namespace = namespace
         self.known = {field.path: field for field in found.fields}
         self.aliased = {field.path: field for field in found.aliased}
+        self.filterable = dict(self.known)
+        for field in found.pathless:
+            if not field.is_in_array:
+                label = ".".join(field.column)
+                self.filterable[field.path if label in self.filterable else label] = field
         self.loaded.emit()
 
     def _forget(self, namespace: Namespace) -> None:

@@ -38,7 +38,8 @@ class ConditionRow(BuilderRow):
         self._fields = fields
         # Until it is edited, a row stands for exactly what the text said.
         self._given = condition if condition.path else None
-        self.field = FieldBox(list(fields.known), "Field", condition.path)
+        self._columns = fields.columns | {condition.path: condition.column}
+        self.field = FieldBox(list(fields.filterable), "Field", condition.path)
         self.operator = OperatorBox(fields.types(condition.path), condition.operator)
         self.value = ValueEditor()
         policy = self.value.sizePolicy()
@@ -64,9 +65,8 @@ class ConditionRow(BuilderRow):
         path, needs_value = self.field.currentText(), self._operand != "none"
         if not path or (needs_value and self.value.is_blank):
             return None
-        return FieldCondition(
-            path, self.operator.chosen, self.value.value() if needs_value else None
-        )
+        value = self.value.value() if needs_value else None
+        return FieldCondition(path, self.operator.chosen, value, self._columns.get(path, ()))
 
     @property
     def _operand(self) -> str:

@@ -5,6 +5,7 @@ from bson import Decimal128, Int64, ObjectId, Regex
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCalendarWidget, QToolButton
 
 from mapfold.core.errors import Error
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.namespace import Namespace
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.widgets.values import ValueEditor
@@ -45,6 +46,25 @@ def bar(user, shops, qtbot):
     click(bar.builder.toggle)
     user.wait()
     return bar
+
+
+@pytest.mark.parametrize("label", ["Order No.", "to.St. No."])
+def test_a_field_with_a_dot_in_its_name_is_offered_and_filters(user, bar, label):
+    orders = [{"Order No.": n, "to": {"St. No.": n}} for n in range(4)]
+    user.db.command({"insert": "shops", "documents": orders})
+    user.window.state.contents.written.emit(Namespace("test", "shops"))
+    for operator, text, matches in (("is above", "1", 2), ("is", "3", 1)):
+        click(bar.builder.toggle)
+        click(bar.builder.toggle)
+        user.wait()
+        [row] = bar.builder.root.rows
+        if bar.text():
+            assert (row.field.currentText(), row.operator.currentText()) == (label, "is above")
+        else:
+            pick(row.field, label)
+        fill(row, label, operator, text)
+        query = parse_document(bar.text())
+        assert user.db.command({"count": "shops", "query": query})["n"] == matches
 
 
 def test_conditions_on_an_array_apply_to_one_element_unless_unticked(bar):

@@ -3,6 +3,7 @@ from datetime import datetime
 
 import pytest
 
+from mapfold.core.insight.builders.comparisons import OPERATORS
 from mapfold.core.insight.builders.conditions import (
     ConditionGroup,
     FieldCondition,
@@ -117,3 +118,21 @@ def test_filtering_by_a_value_finds_only_that_value(db, path, value, ids):
     ]
     db.command({"insert": "c", "documents": documents})
     assert found(db, clause_for(path, value)) == ids
+
+
+@pytest.mark.parametrize("column", [("Order No.",), ("a", "$ paid"), ("St.", "b")])
+def test_a_row_on_a_field_with_no_path_is_read_back_from_its_text(column):
+    day = datetime(2025, 1, 31)
+    values = {"value": [1.5, "a", day], "values": [[1, "a"]], "text": ["a b"], "none": [None]}
+    for name, operator in OPERATORS.items():
+        for value in [day] if name == "day" else values[operator.operand]:
+            row = FieldCondition(".".join(column), name, value, column)
+            group = ConditionGroup((row, FieldCondition("n", "$eq", 1), row))
+            text = shell_text(to_filter(group))
+            read = from_filter(parse_document(text))
+            assert read.items.count(row) == 2, text
+
+
+def test_another_expression_on_such_a_field_is_kept_as_it_is():
+    other = {"$expr": {"$gt": [{"$getField": {"field": {"$literal": "a."}, "input": "$b"}}, 1]}}
+    assert from_filter(other).items == (Verbatim(other),)

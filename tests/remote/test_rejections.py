@@ -114,6 +114,19 @@ def test_a_draft_passes_its_sample_and_no_more(database):
     assert all(f"{path} is required" in str(caught.value) for path in ("at.x", "lines.0.q", " n"))
 
 
+def test_a_draft_covers_names_that_no_path_spells(database):
+    sample = [
+        {"Order No.": 1, "$ paid": {"in": "EUR"}, "at": {"St.": "a"}, "lines": [{"Qty.": 1}]},
+        {"Order No.": 2, "at": {"St.": "b"}},
+    ]
+    draft = draft_validator(schema_of(sample, Watch()))
+    assert insert(database, draft, *sample, sample[1] | {"Order Nos": "x"})["n"] == 3
+    wrong = [{"Order No.": "1"}, {"$ paid": {}}, {"at": {"St.": 1}}, {"lines": [{"Qty.": "1"}]}]
+    for document in ({"at": {"St.": "b"}}, *(sample[1] | each for each in (*wrong, {"at": {}}))):
+        with pytest.raises(mapfold.Error, match="failed validation"):
+            insert(database, draft, document)
+
+
 def test_an_import_gives_the_reason(db, tmp_path, capsys):
     db.command({"create": "c", "validator": rule(minimum=0)})
     (file := tmp_path / "c.json").write_text('{"a": 1}\n{"a": -1}\n')

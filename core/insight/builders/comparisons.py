@@ -36,6 +36,11 @@ def inside(test: Any, name: str) -> Any:
     return test.get(name, MISSING) if type(test) is dict else MISSING
 
 
+def escaped(text: str) -> str:
+    """The pattern that matches this text. Unlike `re.escape`, it leaves spaces readable."""
+    return re.sub(r"[\\^$.|?*+()\[\]{}/]", r"\\\g<0>", text)
+
+
 def _plain(name: str, caption: str, operand: Operand = "value") -> Operator:
     def guess(test: Any) -> Any:
         value = inside(test, name)
@@ -54,7 +59,7 @@ def _pattern(test: Any) -> Any:
 
 def _search(caption: str, start: str = "", end: str = "") -> Operator:
     def write(text: str) -> Regex[str]:
-        return Regex(start + re.sub(r"[\\^$.|?*+()\[\]{}/]", r"\\\g<0>", text) + end, "i")
+        return Regex(start + escaped(text) + end, "i")
 
     def guess(test: Any) -> Any:
         if (pattern := _pattern(test)) is MISSING:

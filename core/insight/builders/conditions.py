@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from mapfold.core.insight.builders.columns import column_clause, has_path
 from mapfold.core.insight.builders.comparisons import OPERATORS, equal, is_test
 from mapfold.core.values.types import MISSING, Document
 
@@ -19,9 +20,12 @@ _NEGATIONS = {"$ne", "$nin", "missing", "lacks"}
 
 @dataclass(frozen=True)
 class FieldCondition:
+    """`column` has the field's names if no path can spell them. `path` is then only its label."""
+
     path: str
     operator: str = "$eq"
     value: Any = MISSING
+    column: tuple[str, ...] = ()
 
 
 class Verbatim(Struct, frozen=True):
@@ -57,7 +61,7 @@ def to_filter(group: ConditionGroup, arrays: Collection[str] = ()) -> Document:
 def clause_for(path: str | tuple[str, ...], condition: Any) -> Document:
     """The filter for a value at a path, or for operators such as `{"$gt": 1}`."""
     names = path.split(".") if isinstance(path, str) else path
-    if any(not name or "." in name or name.startswith("$") for name in names):
+    if not has_path(tuple(names)):
         found: Any = "$$ROOT"  # No dotted path can name such a field.
         for name in names:
             if type(found) is dict and name.isdecimal():
@@ -118,7 +122,7 @@ def _bundles(
     """
     by_path = defaultdict(list)
     for item in group.items:
-        if isinstance(item, FieldCondition):
+        if isinstance(item, FieldCondition) and not item.column:
             by_path[item.path].append(item)
     bundles: dict[tuple[str, bool], list[FieldCondition]] = defaultdict(list)
     for path, conditions in by_path.items():
@@ -144,7 +148,8 @@ def _is_day(condition: FieldCondition) -> bool:
 
 
 def _clause(condition: FieldCondition) -> Document:
-    return {condition.path: OPERATORS[condition.operator].write(condition.value)}
+    test = OPERATORS[condition.operator].write(condition.value)
+    return column_clause(condition.column, test) if condition.column else {condition.path: test}
 
 
 def clauses_of(group: ConditionGroup, arrays: Collection[str]) -> list[Document]:

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
+from bson import Regex
+
+from mapfold.core.insight.builders.columns import column_clause
 from mapfold.core.insight.builders.comparisons import OPERATORS, inside, is_test
 from mapfold.core.insight.builders.conditions import (
     JOINERS,
@@ -17,6 +21,7 @@ from mapfold.core.insight.builders.conditions import (
     to_filter,
 )
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.values.paths import values_within
 from mapfold.core.values.types import MISSING, Document
 
 
@@ -43,6 +48,8 @@ def _items(name: str, test: Any, arrays: Collection[str]) -> Iterator[Item]:
         groups = [from_filter(part, arrays) for part in test]
         items = tuple(_simplest(group, arrays) for group in groups)
         yield from items if name == "$and" else [ConditionGroup(items, name)]
+    elif name == "$expr":
+        yield _column_condition(test) or Verbatim({name: test})
     elif name.startswith("$") or not name:
         yield Verbatim({name: test})
     elif condition := _condition(name, test):
@@ -68,6 +75,32 @@ def _condition(path: str, test: Any) -> FieldCondition | None:
         if value is not MISSING and shell_text(operator.write(value)) == text:
             return FieldCondition(path, name, value)
     return None
+
+
+def _column_condition(expression: Any) -> FieldCondition | None:
+    """The row that writes this expression, found by trying its first field and first operand."""
+    column: tuple[str, ...] = ()
+    read = next(_operands(expression, "$getField"), MISSING)
+    while type(name := inside(inside(read, "field"), "$literal")) is str:
+        column, read = (name, *column), inside(inside(read, "input"), "$getField")
+    pattern = inside(next(_operands(expression, "$regexMatch"), MISSING), "regex")
+    tests = [pattern, {"$not": pattern}] if type(pattern) is Regex else []
+    pairs = (part for part in values_within(expression) if type(part) is list and len(part) == 2)
+    literals = (inside(right, "$literal") for _, right in pairs)
+    value = next((each for each in literals if each is not MISSING), None)
+    tests += [each.write(value) for each in OPERATORS.values() if each.operand != "text"]
+    text = shell_text({"$expr": expression})
+    for test in tests:
+        if shell_text(column_clause(column, test)) == text and (
+            found := _condition(".".join(column), test)
+        ):
+            return replace(found, column=column)
+    return None
+
+
+def _operands(expression: Any, operator: str) -> Iterator[Any]:
+    found = (inside(part, operator) for part in values_within(expression))
+    return (each for each in found if each is not MISSING)
 
 
 def _element_group(array: str, test: Any, arrays: Collection[str]) -> ConditionGroup | None:

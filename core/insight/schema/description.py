@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mapfold.core.database import Database
+from mapfold.core.insight.builders.columns import has_path
 from mapfold.core.insight.schema.aliases import alias_of
 from mapfold.core.insight.schema.histograms import Bar, Occurrence, extremes, histogram, tally
 from mapfold.core.values.types import Document, type_name
@@ -36,6 +37,7 @@ class Field:
     `arrays` has the paths of the arrays that lie on the way to it, outermost first.
     `distinct` counts the different plain values; `has_uncounted` tells of others, such as long
     texts. `ranges` has the least and the greatest of its numbers, and of its dates.
+    `column` has the names along the path, as they are stored.
     """
 
     path: str
@@ -48,6 +50,7 @@ class Field:
     distinct: int = 0
     has_uncounted: bool = False
     ranges: tuple[tuple[Any, Any], ...] = ()
+    column: _Path = ()
 
     @property
     def is_in_array(self) -> bool:
@@ -58,8 +61,8 @@ class Field:
 class Schema:
     """A sample's fields. `is_complete` is false if there were over `MOST_FIELDS` fields.
 
-    `unreachable` has the names that no path can express, such as those with a dot. Those at
-    the top level are described in `aliased`, each under its `alias_of`. A sample that
+    `unreachable` has the names that no path can express, such as those with a dot. `pathless`
+    describes their fields and those within, with each name's `alias_of` in `path`. A sample that
     `is_random` was drawn from all the matches; another is the first of them.
     """
 
@@ -67,8 +70,13 @@ class Schema:
     fields: tuple[Field, ...]
     is_complete: bool = True
     unreachable: tuple[str, ...] = ()
-    aliased: tuple[Field, ...] = ()
+    pathless: tuple[Field, ...] = ()
     is_random: bool = False
+
+    @property
+    def aliased(self) -> tuple[Field, ...]:
+        """Those that a path reaches once the top-level field has been given its alias."""
+        return tuple(field for field in self.pathless if has_path(field.column[1:]))
 
 
 def describe(
@@ -107,7 +115,7 @@ class _SchemaCollector:
     def __init__(self) -> None:
         self._seen: dict[_Path, _FieldCounts] = {}
         self._unreachable: dict[str, None] = {}
-        self._aliases: set[str] = set()
+        self._room = {True: MOST_FIELDS, False: MOST_FIELDS}  # By whether a field has a path.
         self._is_complete = True
         self._count = 0
 
@@ -118,31 +126,34 @@ class _SchemaCollector:
             self._enter(document, (), "")
         places = {path: place for place, path in enumerate(self._seen)}
         paths = sorted(places, key=lambda path: [places[path[: n + 1]] for n in range(len(path))])
-        fields = tuple(self._field(path) for path in paths if path[0] not in self._aliases)
-        aliased = tuple(self._field(path) for path in paths if path[0] in self._aliases)
-        return Schema(self._count, fields, self._is_complete, tuple(self._unreachable), aliased)
+        fields = tuple(self._field(path) for path in paths if has_path(path))
+        pathless = tuple(self._field(path) for path in paths if not has_path(path))
+        return Schema(self._count, fields, self._is_complete, tuple(self._unreachable), pathless)
 
     def _enter(self, document: Document, parent: _Path, array: str) -> None:
         for name, value in document.items():
             path = (*parent, name)
-            if not name or "." in name or name.startswith("$"):
-                if len(self._unreachable) < MOST_FIELDS:
-                    self._unreachable[name] = None
-                    if name and not parent and len(self._seen) < MOST_FIELDS:
-                        self._aliases.add(alias := alias_of(name))
-                        self._note((alias,), value, array)
-            elif path in self._seen or len(self._seen) < MOST_FIELDS:
+            if path in self._seen or self._admit(path):
                 self._note(path, value, array)
-            else:
-                self._is_complete = False
+
+    def _admit(self, path: _Path) -> bool:
+        name, is_spelled = path[-1], has_path(path)
+        if not has_path((name,)) and len(self._unreachable) < MOST_FIELDS:
+            self._unreachable[name] = None
+        if name and self._room[is_spelled]:
+            self._room[is_spelled] -= 1
+            self._seen[path] = _FieldCounts()
+        elif is_spelled:
+            self._is_complete = False
+        return path in self._seen
 
     def _note(self, path: _Path, value: Any, array: str) -> None:
-        seen = self._seen.get(path) or self._seen.setdefault(path, _FieldCounts())
+        seen = self._seen[path]
         seen.types[type_name(value)] += 1
         seen.documents.add(self._count)
         values = [value]
         if type(value) is list:
-            values, array = value[:_MOST_ELEMENTS], ".".join(path)
+            values, array = value[:_MOST_ELEMENTS], _dotted(path)
             seen.element_types.update(map(type_name, values))
             seen.has_uncounted |= len(value) > _MOST_ELEMENTS
         for each in values:
@@ -155,7 +166,7 @@ class _SchemaCollector:
                 seen.has_uncounted = True
 
     def _field(self, path: _Path) -> Field:
-        seen, dotted = self._seen[path], ".".join(path)
+        seen, dotted = self._seen[path], _dotted(path)
         above = (path[:length] for length in range(1, len(path)))
         tallied = tally(seen.occurrences)
         return Field(
@@ -164,9 +175,14 @@ class _SchemaCollector:
             element_types=dict(seen.element_types.most_common()),
             presence=len(seen.documents) / self._count,
             frequent=tuple(value for value, _ in tallied[:_MOST_FREQUENT]),
-            arrays=tuple(".".join(each) for each in above if self._seen[each].types["array"]),
+            arrays=tuple(_dotted(each) for each in above if self._seen[each].types["array"]),
             histogram=histogram(dotted, seen.occurrences, tallied),
             distinct=len(tallied),
             has_uncounted=seen.has_uncounted,
             ranges=extremes(tallied),
+            column=path,
         )
+
+
+def _dotted(path: _Path) -> str:
+    return ".".join(map(alias_of, path))

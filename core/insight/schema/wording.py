@@ -32,7 +32,7 @@ def sample_text(schema: Schema, total: int, *, is_filtered: bool) -> str:
     if schema.unreachable:
         names = ", ".join(f"“{name[:40]}”" for name in schema.unreachable[:_MOST_NAMED])
         more = "…" if len(schema.unreachable) > _MOST_NAMED else ""
-        text += f". Left out, since a query cannot name them: {names}{more}"
+        text += f". Left out, since a path cannot name them: {names}{more}"
     return text
 
 

@@ -8,10 +8,10 @@ from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from mapfold.core.browsing.conditions import has_path
 from mapfold.core.browsing.kinds import CollectionKind
 from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error
+from mapfold.core.insight.builders.columns import has_path
 from mapfold.core.jobs.queries import TypedQuery
 from mapfold.core.namespace import Namespace
 from mapfold.core.wording import counted
