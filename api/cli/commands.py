@@ -185,4 +185,5 @@ def _require_collection(db: Database, name: str, watch: Watch) -> None:
     names = sorted(entry["name"] for entry in db.fetch(listing, watch))
     if name not in names:
         known = f"this database has {', '.join(names)}" if names else "this database is empty"
-        raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}; {known}")
+        hidden = ", or it is hidden from this login" * db.is_remote
+        raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}{hidden}; {known}")

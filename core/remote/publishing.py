@@ -2,7 +2,8 @@
 
 A new or replaced collection is published by a rename, in one step. A server has no such step for
 adding to a collection, so `_id`s are checked first, and an addition that it refuses is taken back.
-A source that is spooled on the client can only be added.
+A source that is spooled on the client can only be added, and so can `system.js`, to which a server
+renames nothing.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Any
 
 from mapfold.core.command_options import Options
@@ -25,6 +26,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _BATCH = 2000
+_STORED_FUNCTIONS = "system.js"
 
 
 @dataclass
@@ -78,7 +80,8 @@ def publish(
     for name in filterfalse(exists, creations):
         confirmed(db.command(creations[name] | {"create": name}, watch))
     additions = [m for m in moves if m.target in creations or (exists(m.target) and not drop)]
-    renames = [move for move in moves if move not in additions]
+    functions = [m for m in moves if m.target == _STORED_FUNCTIONS and m not in additions]
+    renames = [move for move in moves if move not in additions + functions]
     sizes = [db.adding(FROM_PRIMARY).count(move.source, watch) for move in renames]
     for move in additions:
         _require_room(move, watch)
@@ -97,13 +100,15 @@ def publish(
             reply = db.command({"renameCollection": source, "to": target, "dropTarget": drop})
             move.written, move.is_unsure = size, "writeConcernError" in reply
             confirmed(reply)
+        for move in functions:
+            _overwrite(move)
     except Error as error:
         if policy == "fail" and not watch.cancelled and not any(m.is_unsure for m in additions):
             for move in additions:
                 _roll_back(move)
         changed = [move.target for move in moves if move.written or move.is_unsure]
         raise with_partial_writes(error, changed) from None
-    for move in additions:
+    for move in additions + functions:
         db.command({"drop": move.source})
     return {"landed": [{"n": m.written, "nDuplicates": m.duplicates} for m in moves], "ok": 1.0}
 
@@ -156,6 +161,18 @@ def _replace(move: _Move, batch: list[Document], watch: Watch) -> None:
 
 
 _ADDITIONS = {"fail": _insert, "skip": _skip, "replace": _replace}
+
+
+def _overwrite(move: _Move) -> None:
+    """Make a small target the same as its source. What both have is never absent."""
+    watch = Watch()
+    batches = list(move.batches(watch))
+    documents = list(chain.from_iterable(batches))
+    for batch in filter(None, batches):
+        _replace(move, batch, watch)
+    others = {"q": {"$nor": [_with_ids(documents)]}, "limit": 0}
+    move.write({"delete": move.target, "deletes": [others]}, watch)
+    move.written, move.duplicates = len(documents), 0
 
 
 def _copy_indexes(move: _Move, watch: Watch) -> None:

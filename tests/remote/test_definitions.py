@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pymongo
 import pytest
+from bson import Code
 
 import mapfold
 from mapfold import Error, Watch
@@ -109,3 +110,15 @@ def test_a_sharded_collection_is_not_replaced(tmp_path):
         with pytest.raises(Error, match="c is sharded"):
             import_file(db, file, "c", drop=True)
         assert [client.test[name].count_documents({}) for name in ("c", "plain")] == [2, 1]
+
+
+def test_stored_functions_are_created_and_replaced(db, remote, direct):
+    def stored(*names):
+        return [{"_id": name, "value": Code(f"function () {{ return {names} }}")} for name in names]
+
+    for documents in (stored("a", "b"), stored("b", "c")):
+        db.command({"delete": "system.js", "deletes": [{"q": {}, "limit": 0}]})
+        db.command({"insert": "system.js", "documents": documents})
+        assert copy_collection(db, "system.js", remote, "system.js", drop=True).count == 2
+        assert list(direct["system.js"].find().sort("_id")) == documents
+        assert direct.list_collection_names() == ["system.js"]

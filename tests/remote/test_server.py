@@ -183,6 +183,19 @@ def test_undo_is_refused(remote):
     assert {failure(remote.command, {name: "t"}).code for name in ("undo", "describeUndo")} == {115}
 
 
+def test_a_tailable_cursor_ends_where_its_collection_does_for_now(remote):
+    script = """
+        void db.createCollection("c", {capped: true, size: 4096}); void db.c.insert({_id: 1});
+        var tail = db.c.find().tailable();
+        print(tail.itcount(), tail.isExhausted());
+        void db.c.insert({_id: 2}); print(tail.next()._id);
+    """
+    lines = []
+    with closing(Shell(remote)) as shell:
+        shell.run(script, mapfold.Watch(log=lines.append).within(20_000))
+    assert lines == ["1 false", "2"]
+
+
 def test_the_shell_administers_a_server(remote):
     lines = []
     with closing(Shell(remote)) as shell:

@@ -25,6 +25,7 @@ class DBCommandCursor {
   get #isOpen() { return Boolean(this.#cursor) && Number(this.#cursor.id) !== 0; }
   get #collection() { return this.#cursor.ns.slice(this.#cursor.ns.indexOf(".") + 1); }
 
+  _isTailable() { return false; }
   hasNext() { return this.#hasAhead(0); }
 
   /** Whether a document follows the next `count`. */
@@ -33,6 +34,7 @@ class DBCommandCursor {
     while (this.objsLeftInBatch() <= count && this.#isOpen) {
       const more = { getMore: this.#cursor.id, collection: this.#collection, batchSize: 2000 };
       this.#take(this.#database.runCommand(more));
+      if (this._isTailable()) break; // It stays open at the end, for documents yet to come.
     }
     return this.objsLeftInBatch() > count;
   }
@@ -125,6 +127,7 @@ class DBQuery extends DBCommandCursor {
   collation(collation) { return this.#with({ collation }); }
   min(min) { return this.#with({ min }); }
   max(max) { return this.#with({ max }); }
+  _isTailable() { return Boolean(this.#command.tailable); }
   tailable() { return this.#with({ tailable: true }); }
   returnKey() { return this.#with({ returnKey: true }); }
   showRecordId() { return this.#with({ showRecordId: true }); }
