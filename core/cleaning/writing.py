@@ -61,13 +61,20 @@ def exact(target: EditedCollection, statements: Iterable[Document]) -> list[Docu
 
 def statement_batches(target: EditedCollection, items: list[Any]) -> Iterable[list[Any]]:
     """Short enough for `by_id`, whose list is searched for each document."""
-    size = 256 if target.database.is_remote else 32
+    size = 256 if target.database.is_remote else 64
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def by_id(ids: Iterable[Any], values: Iterable[Any]) -> Document:
     """An expression for the one of `values` that is in the place of the document's `_id`."""
-    place = {"$indexOfArray": [{"$literal": list(ids)}, "$_id"]}
+    return _element(values, _place_among(ids))
+
+
+def _place_among(ids: Iterable[Any]) -> Document:
+    return {"$indexOfArray": [{"$literal": list(ids)}, "$_id"]}
+
+
+def _element(values: Iterable[Any], place: Any) -> Document:
     return {"$arrayElemAt": [{"$literal": list(values)}, place]}
 
 
@@ -99,7 +106,20 @@ def _statements(
         else:
             others += [(identifier, change) for identifier in ids]
     for part in statement_batches(target, others):
-        yield _looking_up(part, current)
+        yield _setting(part, current) or _looking_up(part, current)
+
+
+def _setting(changes: list[tuple[Any, _Change]], current: Document) -> Document | None:
+    """A quicker `_looking_up`, if one field is read, every document has it, and a path names it."""
+    (label, field), *others = current.items()
+    if others or type(field) is not str or not all(change.old for _, change in changes):
+        return None
+    ids, name = [identifier for identifier, _ in changes], field.removeprefix("$")
+    old = _element((change.old[label] for _, change in changes), "$$place")
+    new = _element((change.new[name] for _, change in changes), "$$place")
+    result = {"$cond": [{"$eq": [field, old]}, new, field]}
+    stage = {"$set": {name: {"$let": {"vars": {"place": _place_among(ids)}, "in": result}}}}
+    return {"q": {"_id": {"$in": ids}}, "u": [stage], "multi": True}
 
 
 def _looking_up(changes: list[tuple[Any, _Change]], current: Document) -> Document:

@@ -161,6 +161,15 @@ def test_only_matches_that_have_not_changed_meanwhile_are_written(target, more):
     assert [each.get("v") for each in stored(target)] == [[" a"], None, "a", " a", *["a"] * more]
 
 
+def test_each_of_many_distinct_values_gets_its_own_result(target):
+    fill(target, [{"a": n, "v": f" ${n}", "z": n} for n in range(300)])
+    plan = planned(target, ("v",), Trim())
+    target.command("update", updates=[{"q": {"_id": 7}, "u": {"$set": {"v": " $8"}}}])
+    assert write_plan(target, plan) == WriteCounts(299, 1)
+    wanted = [[("a", n), ("v", " $8" if n == 7 else f"${n}"), ("z", n)] for n in range(300)]
+    assert [list(each.items()) for each in stored(target)] == wanted
+
+
 @pytest.mark.parametrize("target", ["server"], indirect=True)
 def test_a_collation_hides_no_change(target):
     target.command("create", collation={"locale": "en", "strength": 1})
