@@ -5,7 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
+
+from mapfold.gui.widgets.file_dialogs import wait_for_workspace
 
 
 def ask_for_another(reason: str) -> Path | None:
@@ -15,12 +17,4 @@ def ask_for_another(reason: str) -> Path | None:
     choose = box.addButton("Use another…", QMessageBox.ButtonRole.AcceptRole)
     box.addButton("Quit", QMessageBox.ButtonRole.RejectRole)
     box.exec()
-    if box.clickedButton() is not choose:
-        return None
-    dialog = QFileDialog(None, "Open or create a workspace", str(Path.home()))
-    dialog.setNameFilter("Workspaces (*.mapfold)")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # One that exists is only opened.
-    dialog.setLabelText(QFileDialog.DialogLabel.Accept, "Open")
-    dialog.setDefaultSuffix("mapfold")
-    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    return wait_for_workspace() if box.clickedButton() is choose else None

@@ -65,6 +65,18 @@ def ask_export(
     open_once(dialog)
 
 
+def wait_for_workspace() -> Path | None:
+    """One to open or to create. This alone blocks, since no window is there to call back."""
+    chosen: list[Path] = []
+    title, kinds = "Open or create a workspace", "Workspaces (*.mapfold)"
+    dialog = _file_dialog(None, title, kinds, chosen.extend)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # One that exists is only opened.
+    dialog.setLabelText(QFileDialog.DialogLabel.Accept, "Open")
+    dialog.setDefaultSuffix("mapfold")
+    return chosen[0] if dialog.exec() else None
+
+
 class _KindsByName(QAbstractFileIconProvider):
     """Qt's own provider opens files to tell their kind.
 
@@ -87,7 +99,7 @@ def _kinds_by_name() -> _KindsByName:
 
 
 def _file_dialog(
-    parent: QWidget, title: str, kinds: str, then: Callable[[list[Path]], object]
+    parent: QWidget | None, title: str, kinds: str, then: Callable[[list[Path]], object]
 ) -> QFileDialog:
     # A new dialog looks at its folder at once, so it starts in one that holds no workspace.
     dialog = QFileDialog(
