@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.runtime.interpreter import Interpreter, compile_ahead
+from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.log_text import LogOrigin
 from mapfold.core.mapreduce.columnar.making import ColumnMaker
 from mapfold.core.mapreduce.emit_sites import EmitSites
@@ -99,5 +99,4 @@ class Session:
         return LogOrigin(stage, subject_at(position))
 
     def close(self) -> None:
-        self._js.close()
-        compile_ahead("engine")
+        self._js.close_for_next()

@@ -61,6 +61,11 @@ class Host:
         service, *arguments = json.loads(request)
         return json.dumps(self._services[service](*arguments))
 
+    def close(self) -> None:
+        """Let go of what the services hold, since a reused context keeps its garbage a while."""
+        self._services.clear()
+        self._programs.clear()
+
     def _instrument(self, source: str) -> str:
         program = self._instrumented(source)
         self._programs[program.code] = program

@@ -5,11 +5,9 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections import defaultdict, deque
+import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from importlib import resources
 from typing import Any
 
 import quickjs
@@ -18,25 +16,23 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
 from mapfold.core.javascript.runtime.host import Host
 from mapfold.core.javascript.runtime.instrumentation import Instrumentation, instrumented
+from mapfold.core.javascript.runtime.realm import Realm, make_ready, take_ready
 from mapfold.core.javascript.source import failure
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
-from mapfold.core.workers.parent import STACK_BYTES
 
 _ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false } })(ArrayBuffer)"
 _WHOLE_DOUBLE_END = re.compile(r"\.0(?=[,}\]])")
 _INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
 _MOST_CHARACTERS = 4 * 2**20
-_CONTEXTS_AHEAD = 3  # Compiling the engine takes longer than a small job does.
+# A reused realm still has its garbage, and the pace of collection that its last heap called for.
+_MOST_REUSED_BYTES = 6 * 2**20
+_MOST_REUSED_SECONDS = 0.1
+_LEAST_HEAP_MB_TO_REUSE = 128
 _quoted = functools.lru_cache(maxsize=4)(json.dumps)
 
 # A stage, a function's source, and the stored text of `[this, arguments]`.
 Call = tuple[str, str, str]
-
-# A context in which nothing has run, and the function that starts its program.
-_Compiled = tuple[quickjs.Context, Callable[[], Any]]
-_compiled_ahead: defaultdict[str, deque[Future[_Compiled]]] = defaultdict(deque)
-_compilers = ThreadPoolExecutor(_CONTEXTS_AHEAD)  # QuickJS releases the GIL.
 
 
 class Interpreter:
@@ -54,14 +50,15 @@ class Interpreter:
         services: Mapping[str, Callable[..., Any]] | None = None,
         extra_edits: Instrumentation | None = None,
     ) -> None:
-        ahead = _compiled_ahead[program]
-        self._context, start = ahead.popleft().result() if ahead else _compiled(program)
+        self._realm = take_ready(program) if heap_mb >= _LEAST_HEAP_MB_TO_REUSE else Realm(program)
+        self._context, self._began = self._realm.context, time.monotonic()
         # A trial's observers keep references to lists, so only a run may grow them in place.
         instrument = functools.partial(
             instrumented, extra_edits=extra_edits, appends_in_place=program == "engine"
         )
-        self._context.add_callable("host", Host(services or {}, instrument).answer)
-        self._enter = start()
+        self._host = Host(services or {}, instrument)
+        self._context.add_callable("host", self._host.answer)
+        self._enter = self._realm.start()
         self._can_allocate = self._context.eval(_ALLOCATION)
         self._heap_mb = heap_mb
         self._context.set_memory_limit(heap_mb * 2**20)
@@ -124,7 +121,16 @@ class Interpreter:
         return answers
 
     def close(self) -> None:
-        del self._enter, self._can_allocate, self._context
+        self._host.close()
+        del self._enter, self._can_allocate, self._context, self._realm
+
+    def close_for_next(self) -> None:
+        """Close, and do most of the work of this thread's next interpreter while nothing waits."""
+        is_brief = time.monotonic() - self._began < _MOST_REUSED_SECONDS
+        program = self._realm.program
+        used = self._realm if is_brief and not self.heap_exceeds(_MOST_REUSED_BYTES) else None
+        self.close()
+        make_ready(program, used)
 
     def _last_failure(self) -> Error:
         self._context.set_memory_limit(-1)
@@ -139,19 +145,6 @@ class Interpreter:
             return error
         heap = {"heapLimitMB": self._heap_mb} if report["outOfMemory"] else {}
         return Error(ErrorCode.ExceededMemoryLimit, error.message, error.details | heap)
-
-
-def compile_ahead(program: str) -> None:
-    """Have threads do most of the work of making this program's next interpreters."""
-    ahead = _compiled_ahead[program]
-    while len(ahead) < _CONTEXTS_AHEAD:
-        ahead.append(_compilers.submit(_compiled, program))
-
-
-def _compiled(program: str) -> _Compiled:
-    context = quickjs.Context()
-    context.set_max_stack_size(STACK_BYTES)
-    return context, context.eval(_source_of(program))
 
 
 def typed(text: str) -> str:
@@ -174,16 +167,3 @@ def typed(text: str) -> str:
 def with_types(text: str) -> tuple[str, bool]:
     """The text, `typed` only if it has a document with an integer, and whether it has."""
     return (typed(text), True) if "{" in text and _INTEGER.search(text) else (text, False)
-
-
-@functools.cache
-def _source_of(program: str) -> str:
-    """The runtime's files and the program's, in one private scope that users' code cannot see."""
-    folder = resources.files("mapfold.resources") / "js"
-    programs = json.loads((folder / "programs.json").read_text("utf-8"))
-    files = dict.fromkeys(programs["runtime"] + programs[program])
-    body = "".join((folder / f"{name}.js").read_text("utf-8") for name in files)
-    lines = body.count("\n") + 2
-    return (
-        f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }}).bind(null, {lines})'
-    )
