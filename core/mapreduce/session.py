@@ -99,4 +99,4 @@ class Session:
         return LogOrigin(stage, subject_at(position))
 
     def close(self) -> None:
-        self._js.close_for_next()
+        self._js.close_and_prepare_next()

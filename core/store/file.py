@@ -47,7 +47,7 @@ class WorkspaceFile:
         self._pool = ConnectionPool(self.path, only_reads=is_prepared)
         self._version = 0
         self._pages_to_give_back = 0
-        weakref.finalize(self, self._pool.release)
+        self._release = weakref.finalize(self, self._pool.release)
         opening = FileOpener(self.path, self._pool)
         try:
             self._pool.enter()
@@ -95,6 +95,7 @@ class WorkspaceFile:
 
     def close(self) -> None:
         self._pool.close()
+        self._release.detach()  # It would keep the pool from being collected with this.
 
     def __enter__(self) -> Self:
         return self

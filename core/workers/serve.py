@@ -63,6 +63,7 @@ def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
                 case ("close",) if hosted:
                     hosted.close()
                     hosted = None
+                    gc.collect(1)  # Or the cycles of small jobs pile up by the thousand.
         except Error as error:
             tell_parent("error", error)
 

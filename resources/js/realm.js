@@ -1,9 +1,10 @@
 // Notes the built-ins of a context in which nothing has run, and gives a function that restores them.
-// Whatever a program or a user's code can change for good is a property of one of these objects.
+// It is evaluated alone. It leaves `Error.stackTraceLimit` to bridge.js, which sets that at each start,
+// and it leaves promise jobs waiting, so it suits only a program that never runs those.
 (() => {
   "use strict";
   const { ownKeys, getOwnPropertyDescriptor, defineProperty, deleteProperty, getPrototypeOf, setPrototypeOf, isExtensible } = Reflect;
-  const NativeError = Error;
+  const [NativeError, NativeBuffer] = [Error, ArrayBuffer];
 
   // No global leads to the prototypes of these.
   Error.prepareStackTrace = (error, callSites) => callSites[0];
@@ -36,10 +37,21 @@
     return kept === names.length && setPrototypeOf(object, prototype) && isExtensible(object) === wasExtensible;
   }
 
+  // QuickJS collects garbage once the heap has grown by half since it last did, so a job that held
+  // much would leave the next one without collections. This ballast is garbage that brings one on.
+  // Where even that is too little, it stays on the heap, and realm.py sees the size.
+  const BALLAST_BYTES = 72 * 2 ** 20;
+  function dropBallast() {
+    const cycle = { ballast: null, self: null };
+    cycle.self = cycle;
+    cycle.ballast = new NativeBuffer(BALLAST_BYTES);
+  }
+
   /** False if something cannot be undone, such as freezing or deleting. It calls none of the user's code. */
   return () => {
     for (let at = 0; at < notes.length; at++) if (!restore(notes[at])) return false;
     NativeError.prepareStackTrace = undefined; // QuickJS keeps this apart from the property.
-    return true;
+    dropBallast();
+    return [].length === 0; // Making an object is what starts a collection.
   };
 })();

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 
 import pytest
-from bson import DBRef
+from bson import Code, DBRef
 
 import mapfold
 from mapfold.core.javascript.runtime.interpreter import Interpreter
@@ -152,3 +152,33 @@ def test_random_numbers_follow_the_system_s_seed_and_not_the_clock(monkeypatch):
     tenths = Counter(int(number * 10) for number in numbers if number >= 0)
     assert sorted(tenths) == list(range(10))
     assert all(420 < count < 580 for count in tenths.values())
+
+
+LISTING = {
+    "mapReduce": "c",
+    "map": "function () { print(1); emit({k: 1}, {list: this.list, n: 1}) }",
+    "reduce": "(key, [a, b]) => ({list: a.list.concat(b.list), n: a.n + b.n})",
+    "out": {"inline": 1},
+}
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        *({name: 1} for name in ("Array", "Error", "Function", "JSON", "Map", "Math", "Number")),
+        *({name: 1} for name in ("Object", "RegExp", "Set", "String", "Symbol")),
+        *(
+            {"setUp": Code(f"function () {{ {name}.prototype.toJSON = () => 'own' }}")}
+            for name in ("Array", "Object")
+        ),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("prints", [True, False])
+def test_a_job_may_hide_a_built_in_or_give_arrays_a_to_json(db, scope, prints):
+    db.command({"insert": "c", "documents": [{"list": [1, "a"]}, {"list": [[3]]}]})
+    start = "setUp();" * ("setUp" in scope) + "print(1);" * prints
+    job = LISTING | {"map": LISTING["map"].replace("print(1);", start), "scope": scope}
+    assert db.command(job)["results"] == [
+        {"_id": {"k": 1}, "value": {"list": [1, "a", [3]], "n": 2}}
+    ]

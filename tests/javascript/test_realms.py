@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from mapfold.core.javascript.runtime import interpreter, realm
+from mapfold.core.javascript.runtime import realm
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 
 # Every property that code can reach, in order, with its attributes and which object it holds.
@@ -42,22 +42,23 @@ UNDONE = [
     "Error.stackTraceLimit = 0; Error.prepareStackTrace = () => 'gone'",
     "Object.prototype.get = Object.prototype.writable = () => 1",
     "Promise.resolve().then(() => { leaked = 1 })",
+    "/a/.test('a'); RegExp.$1",
+    "kept = new Array(1e6).fill(0.5); kept.self = kept",
 ]
 LASTING = [
     "Object.freeze(Array.prototype)",
     "Object.preventExtensions(Math.max)",
     "delete Math.max",
     "Object.defineProperty(globalThis, 'fixed', {value: 1})",
-    "/a/.test('a'); RegExp.$1",
-    "kept = new Array(1e6).fill(0.5)",
+    "var much = new Uint8Array(8e8), more = {}",
+    "const kept = new Array(1e6).fill(0.5); Promise.resolve().then(() => kept)",
 ]
 
 
 @pytest.fixture(autouse=True)
 def ready(monkeypatch):
-    monkeypatch.setattr(interpreter, "_MOST_REUSED_SECONDS", 600)
     monkeypatch.setattr(realm, "_ready", {})
-    realm.make_ready("engine", None)
+    realm.make_ready("engine")
 
 
 def survey():
@@ -71,15 +72,19 @@ def test_the_next_job_finds_the_language_as_new(code):
     js = Interpreter("engine")
     js.define({"limit": 5, "String": "hidden"} if "leaked" in code else {})
     js.call("map", f"function () {{ {code} }}", None, [])
-    js.close_for_next()
+    js.close_and_prepare_next()
     assert (realm._ready["engine"] is used) == (code in UNDONE)
     assert survey() == survey()  # The first takes the ready realm, so the second has a new one.
 
 
-def test_a_small_heap_gets_a_realm_without_garbage():
-    ready = realm._ready["engine"]
-    Interpreter("engine", heap_mb=16).close_for_next()
-    assert realm._ready["engine"] is ready
+@pytest.mark.parametrize("size", [0, 3e7, 1e8])
+def test_garbage_is_collected_whatever_the_last_job_held(size):
+    js = Interpreter("engine")
+    js.call("map", f"function () {{ var much = new Uint8Array({size}), more = {{}}; }}", None, [])
+    js.close_and_prepare_next()
+    cycles = "for (var i = 0; i < 500; i++) { var o = {b: new ArrayBuffer(1e5)}; o.o = o; }"
+    with closing(Interpreter("engine", heap_mb=16)) as js:
+        assert js.call("map", f"function () {{ {cycles} return i; }}", None, []) == 500
 
 
 def test_a_job_s_changes_never_reach_the_next(db):

@@ -1,11 +1,10 @@
-"""A fresh QuickJS context with the shell's helpers. It belongs in a worker process."""
+"""A program that runs in QuickJS, with the shell's helpers. It belongs in a worker process."""
 
 from __future__ import annotations
 
 import functools
 import json
 import re
-import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -16,19 +15,14 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
 from mapfold.core.javascript.runtime.host import Host
 from mapfold.core.javascript.runtime.instrumentation import Instrumentation, instrumented
-from mapfold.core.javascript.runtime.realm import Realm, make_ready, take_ready
+from mapfold.core.javascript.runtime.realm import make_ready, take_ready
 from mapfold.core.javascript.source import failure
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 
-_ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false } })(ArrayBuffer)"
 _WHOLE_DOUBLE_END = re.compile(r"\.0(?=[,}\]])")
 _INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
 _MOST_CHARACTERS = 4 * 2**20
-# A reused realm still has its garbage, and the pace of collection that its last heap called for.
-_MOST_REUSED_BYTES = 6 * 2**20
-_MOST_REUSED_SECONDS = 0.1
-_LEAST_HEAP_MB_TO_REUSE = 128
 _quoted = functools.lru_cache(maxsize=4)(json.dumps)
 
 # A stage, a function's source, and the stored text of `[this, arguments]`.
@@ -50,8 +44,8 @@ class Interpreter:
         services: Mapping[str, Callable[..., Any]] | None = None,
         extra_edits: Instrumentation | None = None,
     ) -> None:
-        self._realm = take_ready(program) if heap_mb >= _LEAST_HEAP_MB_TO_REUSE else Realm(program)
-        self._context, self._began = self._realm.context, time.monotonic()
+        self._realm = take_ready(program)
+        self._context = self._realm.context
         # A trial's observers keep references to lists, so only a run may grow them in place.
         instrument = functools.partial(
             instrumented, extra_edits=extra_edits, appends_in_place=program == "engine"
@@ -59,21 +53,15 @@ class Interpreter:
         self._host = Host(services or {}, instrument)
         self._context.add_callable("host", self._host.answer)
         self._enter = self._realm.start()
-        self._can_allocate = self._context.eval(_ALLOCATION)
         self._heap_mb = heap_mb
-        self._context.set_memory_limit(heap_mb * 2**20)
+        self._realm.limit_heap(heap_mb * 2**20)
 
     def heap_size(self) -> int:
         """The heap's size in bytes. This is slow, since it walks the heap."""
         return int(self._context.memory()["malloc_size"])
 
     def heap_exceeds(self, size: int) -> bool:
-        """Whether the heap is larger. This is quick: it tries to allocate under that limit."""
-        self._context.set_memory_limit(size)
-        try:
-            return not self._can_allocate()
-        finally:
-            self._context.set_memory_limit(self._heap_mb * 2**20)
+        return self._realm.heap_exceeds(size)
 
     def postpone_collection(self, size: int) -> None:
         """Look for no cycles until the heap has grown by half as much again as `size` bytes.
@@ -122,20 +110,18 @@ class Interpreter:
 
     def close(self) -> None:
         self._host.close()
-        del self._enter, self._can_allocate, self._context, self._realm
+        del self._enter, self._context, self._realm
 
-    def close_for_next(self) -> None:
-        """Close, and do most of the work of this thread's next interpreter while nothing waits."""
-        is_brief = time.monotonic() - self._began < _MOST_REUSED_SECONDS
-        program = self._realm.program
-        used = self._realm if is_brief and not self.heap_exceeds(_MOST_REUSED_BYTES) else None
+    def close_and_prepare_next(self) -> None:
+        """Close, and do most of the work of this worker's next interpreter, while nothing waits."""
+        realm = self._realm
         self.close()
-        make_ready(program, used)
+        make_ready(realm.program, realm)
 
     def _last_failure(self) -> Error:
-        self._context.set_memory_limit(-1)
+        self._realm.limit_heap(None)
         report = json.loads(self._enter("lastFailure"))
-        self._context.set_memory_limit(self._heap_mb * 2**20)
+        self._realm.limit_heap(self._heap_mb * 2**20)
         if report["outOfMemory"]:
             report["reason"] = f"JavaScript ran out of memory (the limit is {self._heap_mb} MB)"
         error = failure(report["stage"], report.get("line"), report["reason"])

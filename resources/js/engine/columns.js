@@ -57,7 +57,7 @@ entryPoints.groupLoaded = (sizesText) => {
   passLoadedEmitsTo((key, value) => {
     if (left-- > 0) return values.push(value);
     left = sizes[made.push((values = [value])) - 1] - 1;
-    lines.push(typeof key === "string" ? toJson(key) : store(key));
+    lines.push(typeof key === "string" ? jsonString(key) : store(key));
   });
   setGroups(made);
   return lines.join("\n");

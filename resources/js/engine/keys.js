@@ -74,7 +74,7 @@ function addKey(groups, name, text) {
 function groupOf(key) {
   if (key === foundKey) return foundKey.group;
   if (typeof key === "number" && key && key === (key | 0)) return byInteger.get(key * INTEGER_SCALE) ?? groupOfAny(key);
-  if (typeof key === "string" && key.isWellFormed()) return addKey(byPrimitive, key, toJson(key));
+  if (typeof key === "string" && key.isWellFormed()) return addKey(byPrimitive, key, jsonString(key));
   if (typeof key !== "object" || key === null) return groupOfAny(key);
   if (key.constructor !== Object) {
     const text = key[STORED];
@@ -122,7 +122,7 @@ function groupOfAny(key) {
   else if (typeof name === "number" && name && name === (name | 0)) (groups = byInteger), (name *= INTEGER_SCALE);
   let group = groups.get(name);
   if (group === undefined) {
-    group = addKey(groups, name, isSpelt ? name : typeof primitive === "string" ? toJson(primitive) : store(key));
+    group = addKey(groups, name, isSpelt ? name : typeof primitive === "string" ? jsonString(primitive) : store(key));
     if (groups === byInteger && groups.size <= FEW_INTEGERS) byPrimitive.set(primitive, group);
   }
   return group;

@@ -34,7 +34,7 @@ const KINDS = {
 };
 
 function generated(code, parts = {}) {
-  const all = { NativeDate, ObjectId, NumberInt, STORED, cursor, pack, unpack, withIntegers, ...parts };
+  const all = { Array, Map, Math, Number, Object, String, NativeDate, ObjectId, NumberInt, STORED, cursor, pack, unpack, withIntegers, ...parts };
   return Function(...namesOf(all), `"use strict"; return ${code}`)(...Object.values(all));
 }
 

@@ -1,6 +1,8 @@
 // Calls between Python and JavaScript, compiling the user's functions, and reporting failures.
 
-const { parse: parseJson, stringify: toJson } = JSON;
+// A user's variable may well be called Map or Number.
+const { Array, Boolean, Error, Function, Map, Math, Number, Object, RegExp, Set, String, Symbol } = globalThis;
+const { parse: parseJson, stringify: jsonString } = JSON;
 const { isArray } = Array;
 const { keys: namesOf, defineProperty } = Object;
 const evaluateGlobally = eval;
@@ -13,6 +15,12 @@ const localServices = new Map(); // These answer in place of Python's.
 let stage = "JavaScript"; // What an error is said to be in.
 let thrown = null;
 let throwsNull = false;
+
+/** JSON of plain data. Libraries such as Prototype give every array a `toJSON`, which is overruled. */
+function toJson(value) {
+  if (!("toJSON" in Array.prototype)) return jsonString(value);
+  return jsonString(value, function (name) { return this[name]; });
+}
 
 class LimitError extends RangeError {}
 

@@ -234,7 +234,7 @@ function rememberMatches() {
   });
   const remember = (names, read) => {
     const get = () => (lastMatch && read(lastMatch)) ?? "";
-    for (const name of names) defineProperty(RegExp, name, { get });
+    for (const name of names) defineProperty(RegExp, name, { get, configurable: true });
   };
   for (let group = 1; group <= 9; group++) remember([`$${group}`], (match) => match[group]);
   remember(["lastMatch", "$&"], (match) => match[0]);

@@ -155,7 +155,7 @@ function store(value, verbatim = false, depth = 0) {
   if (typeof value === "object") return value === null ? "null" : (value[STORED] ?? storeObject(value, verbatim, depth));
   switch (typeof value) {
     case "string":
-      return toJson(verbatim ? value : value.toWellFormed());
+      return jsonString(verbatim ? value : value.toWellFormed());
     case "number":
       if (verbatim && value === (value | 0)) return `{"$double":${storeDouble(value)}}`;
       return wholesAreIntegers && isInt32(value) ? "" + value : storeDouble(value);
@@ -187,7 +187,7 @@ function storeObject(value, verbatim, depth) {
     const items = [];
     for (let i = 0; i < value.length; i++) {
       const item = value[i];
-      if (typeof item === "string" && !verbatim) items.push(toJson(item.toWellFormed()));
+      if (typeof item === "string" && !verbatim) items.push(jsonString(item.toWellFormed()));
       else items.push(others?.has(item) ? storeOtherType(item) : store(item, verbatim, depth + 1));
     }
     return `[${items.join()}]`;

@@ -19,7 +19,7 @@ const PLACEHOLDERS = {
   d: Number,
   i: (value) => parseInt(value),
   f: parseFloat,
-  j: toJson,
+  j: jsonString,
   o: tojson,
   O: tojson,
 };
