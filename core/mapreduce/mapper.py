@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for making text of groups.
 _MOST_GROUP_BYTES = 160 * 2**20  # Sorting their keys takes about as much again.
+_FEW_DOCUMENTS = 100  # For these, collecting garbage costs less than postponing that does.
 _UNPACKED_GROWTH = 8  # Values may take so many times the room of their tokens.
 
 
@@ -46,7 +47,6 @@ class Mapper:
         self._heap = heap_mb * 2**20
         self._budget = min(int(self._heap * _SHARE_FOR_GROUPS), _MOST_GROUP_BYTES)
         self._full = self._budget
-        js.postpone_collection(self._budget // 4)  # Each would walk all of the groups so far.
         self.handover = Handover(js, self._budget)
         self._tally = RunStatistics()
         self._start = perf_counter()
@@ -60,6 +60,8 @@ class Mapper:
         with open_share(path, input_, number, self._plan.workers) as share:
             scan = share.scan
             documents = min(scan.collection.count, input_.limit or scan.collection.count)
+            if documents > _FEW_DOCUMENTS:
+                self._postpone_collection()
             self._js.run("placeShare", number, share.count, documents // share.count + 1)
             for batch in self._batches(share, ranking):
                 self.id_at = partial(_stored_id, scan, cache(batch.chosen_numbers))
@@ -80,6 +82,8 @@ class Mapper:
 
     def map_documents(self, text: str) -> bool:
         """Map the next part of a stream. Return whether the plan still holds."""
+        if not self._tally.input:
+            self._postpone_collection()
         documents = cache(partial(decode, text))
         self.id_at = lambda position: documents()[position].get("_id")
         self.loader.load_documents(text)
@@ -153,6 +157,9 @@ class Mapper:
                     break
             else:
                 return
+
+    def _postpone_collection(self) -> None:
+        self._js.postpone_collection(self._budget // 4)  # Each would walk all of the groups so far.
 
     def _map(self, count: int) -> bool:
         has_more = True
