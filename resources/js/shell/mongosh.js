@@ -10,7 +10,7 @@ const EJSON = {
   stringify(value, ...rest) {
     const options = rest.find(isDocument);
     const [replacer, space] = rest.map((each) => (each === options ? undefined : each));
-    return toJson(EJSON.serialize(value, options), replacer, space);
+    return jsonString(EJSON.serialize(value, options), replacer, space);
   },
 };
 
