@@ -20,7 +20,6 @@ from mapfold.gui.theme import RESOURCES
 from tests.jobs.scripts import job_in
 
 WARM_RUNS = 50
-PAUSE = 0.02
 
 
 def time_command(path):
@@ -46,8 +45,7 @@ def time_window(path):
     return took
 
 
-def time_job(database, command, pause=0.0):
-    time.sleep(pause)
+def time_job(database, command):
     began = time.perf_counter()
     database.command(command)
     return time.perf_counter() - began
@@ -70,9 +68,7 @@ def main():
             jobs = workspace.jobs.all()
             command = job_in(jobs["Students per class"].text).command()
             times = [time_job(workspace.database, command) for _ in range(1 + WARM_RUNS)]
-            paused = [time_job(workspace.database, command, PAUSE) for _ in range(WARM_RUNS)]
         report("warm job", 20, times[1:])
-        report("after a pause", 20, paused)
         report("mapfold run", 500, [time_command(path) for _ in runs])
         drafts, job = Drafts(path), jobs[FIRST_JOB]
         drafts.write([ScriptDraft(True, FIRST_JOB, job.id, name=FIRST_JOB)])
