@@ -9,10 +9,12 @@ from pathlib import Path
 
 
 def is_writable(path: Path) -> bool:
-    """Windows has to try, since its `access` overlooks access control lists.
+    """Windows also has to try, since its `access` overlooks access control lists.
 
     Unix must not: closing any handle to a file drops the locks that SQLite holds on it.
     """
+    if not os.access(path, os.W_OK):
+        return False
     if sys.platform == "win32":
         flags = os.O_RDWR | os.O_BINARY
         if path.is_dir():
@@ -21,5 +23,4 @@ def is_writable(path: Path) -> bool:
             os.close(os.open(path, flags))
         except OSError:
             return False
-        return True
-    return os.access(path, os.W_OK)
+    return True
