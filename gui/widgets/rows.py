@@ -77,10 +77,23 @@ def order_tabs(panel: QWidget, after: QWidget) -> None:
 
 def _laid_out(layout: QLayout | None) -> list[QWidget]:
     widgets = []
-    for item in filter(None, map(layout.itemAt, range(layout.count())) if layout else ()):
-        widget = item.widget()
-        if widget is None or (widget.layout() and not isinstance(widget, QComboBox)):
-            widgets += _laid_out(widget.layout() if widget else item.layout())
-        elif widget.focusPolicy() != Qt.FocusPolicy.NoFocus:
-            widgets.append(widget)
+    for part in _parts_of(layout) if layout else ():
+        if isinstance(part, QLayout):
+            widgets += _laid_out(part)
+        elif part.layout() and not isinstance(part, QComboBox):
+            widgets += _laid_out(part.layout())
+        elif part.focusPolicy() != Qt.FocusPolicy.NoFocus:
+            widgets.append(part)
     return widgets
+
+
+def _parts_of(layout: QLayout) -> list[QWidget | QLayout]:
+    """Its own widgets and layouts, in order.
+
+    Never use `itemAt`: PySide keeps the wrapper of an item that Qt has deleted, and crashes when a
+    new widget gets the same address.
+    """
+    holder = layout.parentWidget()
+    near = [*layout.children(), *(holder.children() if holder else ())]
+    parts = [each for each in near if isinstance(each, QWidget | QLayout)]
+    return sorted((each for each in parts if layout.indexOf(each) >= 0), key=layout.indexOf)
