@@ -93,7 +93,8 @@ def _conda_libraries(files: list[Entry]) -> list[str]:
     for record in sorted(prefix.glob("conda-meta/*.json")):
         package = json.loads(record.read_text("utf-8"))
         if sources & {prefix / name for name in package["files"]}:
-            found = Path(package["extracted_package_dir"], "info", "licenses").iterdir()
+            cached = Path(package["extracted_package_dir"]).resolve(strict=True)
+            found = cached.glob("info/licenses/*")  # SQLite, in the public domain, has none.
             texts = [path for path in found if path.suffix.lower() not in (".docx", ".rtf")]
             title = f"{package['name']} {package['version']}\n{package['license']}"
             sections.append(_section(title, *sorted(filter(Path.is_file, texts))))
