@@ -103,3 +103,13 @@ def test_only_a_large_collection_gets_columns(path, monkeypatch, count, size, is
     with mapfold.open(path) as db:  # Or the insert's checkpoint may still keep the file busy.
         assert db.command({"count": "c", "query": {"n": {"$lt": 5}}})["n"] == 5
     assert sql(path, "SELECT count(*) > 0 FROM typed_column") == [(is_kept,)]
+
+
+@pytest.mark.parametrize("lists", [([], [None]), ([None], [])])
+def test_a_value_is_not_found_in_another_row_s_array(path, monkeypatch, lists):
+    """Ranks have gaps, so one can be as large as the count of values."""
+    monkeypatch.setenv("MAPFOLD_COLUMNS", "always")
+    with mapfold.open(path) as db:
+        documents = [{"n": 1 if each else 2, "list": each} for each in lists]
+        db.command({"insert": "c", "documents": documents})
+        assert db.command({"count": "c", "query": {"$expr": {"$in": ["$n", "$list"]}}})["n"] == 0

@@ -65,7 +65,7 @@ def _is_in(values: Column, arrays: Column) -> tuple[Array, Column]:
     used, places = arrays.used()
     owners, items = array_items(Column(used, arrays.entries), Kind.ARRAY)
     both = ranks(joined([values, items]), is_ordered=False)
-    width = len(both)  # So that an array and a value make one number.
+    width = int(both.max(initial=0)) + 1  # So that an array and a value make one number.
     found = np.isin(places * width + both[: len(values)], owners * width + both[len(values) :])
     return arrays.kinds == Kind.ARRAY, booleans(found)
 
