@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from mapfold.core.errors import Error, ErrorCode
 
 DEFAULT_DATABASE = "test"
+STORED_FUNCTIONS = "system.js"  # The collection whose entries JavaScript sees as globals.
 
 
 @dataclass(frozen=True)

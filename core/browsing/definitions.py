@@ -21,10 +21,11 @@ class Validation(Struct, frozen=True):
 
     @classmethod
     def of(cls, options: Document) -> Validation:
+        usual = cls()
         return cls(
             options.get("validator", {}),
-            options.get("validationLevel", cls().level),
-            options.get("validationAction", cls().action),
+            options.get("validationLevel", usual.level),
+            options.get("validationAction", usual.action),
         )
 
     @property

@@ -7,11 +7,9 @@ from typing import Self
 
 from mapfold.core.command_effects import MAP_REDUCE, joined
 from mapfold.core.mapreduce.request import OutOption
-from mapfold.core.namespace import Namespace
+from mapfold.core.namespace import STORED_FUNCTIONS, Namespace
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.values.types import Document
-
-_STORED_FUNCTIONS = "system.js"
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class ReadWriteSet:
         if name == "group" and type(subject) is dict:
             subject = subject.get("ns")
         # Any filter may call a stored function.
-        names = [subject, _STORED_FUNCTIONS, *joined(command.get("pipeline"))]
+        names = [subject, STORED_FUNCTIONS, *joined(command.get("pipeline"))]
         reads = {Namespace(database, each) for each in names if type(each) is str}
         return cls(frozenset(reads if _replaces(command) else reads | writes), frozenset(writes))
 

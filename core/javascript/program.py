@@ -26,11 +26,11 @@ class Program:
     @cached_property
     def fold(self) -> Fold | None:
         """How `emit` may combine values, if that provably changes neither rows nor errors."""
-        from mapfold.core.javascript.ir.folds.proof import fold_of  # The IR is slow to load.
-
         effects = self.effects
         if not (effects.keys_are_independent and effects.emits_plainly and effects.emits_data):
             return None
+        from mapfold.core.javascript.ir.folds.proof import fold_of  # The IR is slow to load.
+
         fold = fold_of(self.functions)
         # Copying would refuse some objects, and a map that catches the error goes on without them.
         if not fold or (effects.map_catches and not fold.is_of_scalars):

@@ -18,6 +18,7 @@ from mapfold.core.command_options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.javascript.notation import brief
+from mapfold.core.namespace import STORED_FUNCTIONS
 from mapfold.core.rejections import explained
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, on_primary
 from mapfold.core.remote.rights import permitted_listing
@@ -26,7 +27,6 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _BATCH = 2000
-_STORED_FUNCTIONS = "system.js"
 
 
 @dataclass
@@ -80,7 +80,7 @@ def publish(
     for name in filterfalse(exists, creations):
         confirmed(db.command(creations[name] | {"create": name}, watch))
     additions = [m for m in moves if m.target in creations or (exists(m.target) and not drop)]
-    functions = [m for m in moves if m.target == _STORED_FUNCTIONS and m not in additions]
+    functions = [m for m in moves if m.target == STORED_FUNCTIONS and m not in additions]
     renames = [move for move in moves if move not in additions + functions]
     sizes = [db.adding(FROM_PRIMARY).count(move.source, watch) for move in renames]
     for move in additions:
